@@ -1,0 +1,5 @@
+"""Run the command line as ``python -m timbrel``."""
+
+from timbrel.cli.app import main
+
+main()

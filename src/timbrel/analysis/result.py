@@ -1,0 +1,46 @@
+"""What analysing a file gives."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from timbrel.arrays import Floats, Frames
+
+Status = Literal["ok", "silent", "too-short", "unreadable"]
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """A track's frames, or the reason that it has none.
+
+    Attributes
+    ----------
+    seconds : float or None
+        The length of all the audio that decodes, silence included.
+    run_lengths : tuple of int
+        The frames in each unbroken run of sound.
+    values : ndarray of shape (sum(run_lengths) + 1, n_coefficients) or None
+        The runs end to end, and last the frame that silence gives. None where they were not asked for.
+    outline : ndarray or None
+        See `timbrel.features.outline.outline`. It comes with ``values``.
+    """
+
+    status: Status
+    reason: str = ""
+    seconds: float | None = None
+    run_lengths: tuple[int, ...] = ()
+    values: Frames | None = None
+    outline: Floats | None = None
+
+    @property
+    def runs(self) -> list[Frames]:
+        """The frames of each unbroken run of sound."""
+        assert self.values is not None
+        return np.split(self.values, np.cumsum(self.run_lengths))[:-1]
+
+    @property
+    def silence(self) -> Frames:
+        """The frame that silence gives, of shape ``(1, n_coefficients)``."""
+        assert self.values is not None
+        return self.values[-1:]

@@ -1,0 +1,127 @@
+"""Decode any common format to mono samples, a block at a time."""
+
+from collections.abc import Iterator
+
+import av
+import numpy as np
+import soxr
+from av.audio.frame import AudioFrame
+
+from timbrel.arrays import Floats, Samples
+from timbrel.audio.container import check_disk, open_audio
+from timbrel.audio.downmix import Downmix
+from timbrel.errors import AudioError
+from timbrel.writing import StrPath
+
+_BLOCK = 65_536  # Work per packet would cost more in Python calls than in arithmetic.
+_RATES = range(1_000, 3_200_000)  # Anything else is a damaged header, and resampling it could exhaust memory.
+_WILD = 2.0**31  # Float samples beyond this, like NaN, are damage.
+
+
+class Decoder:
+    """The audio of a file, as an iterable of mono float32 blocks at ``sample_rate``.
+
+    Damaged packets are skipped, and the format may change midway. Memory does not grow with length.
+
+    Attributes
+    ----------
+    seconds : float
+        How much audio has decoded so far. Headers are never trusted for this.
+    swing : float
+        The widest peak-to-peak range of a block so far, where full scale is 2.
+    n_damaged : int
+        The packets skipped so far.
+    """
+
+    def __init__(self, path: StrPath, *, sample_rate: int = 22_050) -> None:
+        self.path = path
+        self.sample_rate = sample_rate
+        self.seconds = 0.0
+        self.swing = 0.0
+        self.n_damaged = 0
+
+    def __iter__(self) -> Iterator[Samples]:
+        self.seconds, self.swing, self.n_damaged = 0.0, 0.0, 0
+        rate, n_channels = self.sample_rate, 1
+        downmix, resampler = Downmix(n_channels), None
+        for batch in _batches(self._frames()):
+            block = _as_floats(batch)
+            if len(block) != n_channels:
+                n_channels = len(block)
+                downmix = Downmix(n_channels)
+            if batch.sample_rate != rate:
+                yield from _drain(resampler)
+                rate = batch.sample_rate
+                resampler = soxr.ResampleStream(rate, self.sample_rate, 1) if rate != self.sample_rate else None
+            mono = downmix(block)
+            self.seconds += len(mono) / rate
+            self.swing = max(self.swing, float(np.ptp(mono)))
+            yield resampler.resample_chunk(mono) if resampler else mono
+        yield from _drain(resampler)
+        if not self.seconds and self.n_damaged:
+            raise AudioError(self.path, "none of its audio can be decoded")
+
+    def _frames(self) -> Iterator[AudioFrame]:
+        with open_audio(self.path) as (container, stream):
+            decode = stream.codec_context.decode
+            try:
+                for packet in container.demux(stream):
+                    try:
+                        yield from decode(packet)
+                    except av.FFmpegError:
+                        self.n_damaged += 1
+            except av.FFmpegError as error:  # The container is damaged from here on: keep what came before.
+                check_disk(self.path, error)
+                self.n_damaged += 1
+
+
+def decode(path: StrPath, *, sample_rate: int = 22_050) -> Samples:
+    """Decode a whole file into memory. `Decoder` streams it instead.
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        Mono float32 samples.
+    """
+    return np.concatenate([np.empty(0, np.float32), *Decoder(path, sample_rate=sample_rate)])
+
+
+def _batches(frames: Iterator[AudioFrame]) -> Iterator[AudioFrame]:
+    """Join frames into batches of one format."""
+    fifo = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # The queue would refuse the gap that a skipped packet leaves.
+        try:
+            fifo.write(frame)
+        except ValueError:  # The format has changed.
+            yield from _read(fifo, partial=True)
+            fifo = av.AudioFifo()
+            fifo.write(frame)
+        if fifo.samples >= _BLOCK:
+            yield from _read(fifo, partial=False)
+    yield from _read(fifo, partial=True)
+
+
+def _read(fifo: av.AudioFifo, *, partial: bool) -> Iterator[AudioFrame]:
+    while (batch := fifo.read(_BLOCK, partial=partial)) is not None:
+        if batch.sample_rate in _RATES:
+            yield batch
+
+
+def _as_floats(batch: AudioFrame) -> Floats:
+    """Convert any sample format to float32 of shape ``(n_channels, n_samples)``."""
+    raw = batch.to_ndarray()
+    if not batch.format.is_planar:
+        raw = raw.reshape(batch.samples, -1).T
+    if raw.dtype.kind == "f":
+        if not -_WILD < raw.min() <= raw.max() < _WILD:
+            raw = np.where(np.abs(raw) < _WILD, raw, 0)
+        return np.ascontiguousarray(raw, np.float32)
+    block = np.ascontiguousarray(raw, np.float32)
+    block *= 2.0 ** (1 - 8 * raw.itemsize)
+    return block - 1 if raw.dtype.kind == "u" else block
+
+
+def _drain(resampler: soxr.ResampleStream | None) -> Iterator[Samples]:
+    if resampler:
+        yield resampler.resample_chunk(np.empty(0, np.float32), last=True)

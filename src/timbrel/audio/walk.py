@@ -1,0 +1,84 @@
+"""Find the audio files under folders."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from timbrel.errors import SourceError
+from timbrel.writing import StrPath
+
+_EXTENSIONS = """aac ac3 aif aifc aiff alac amr ape asf au caf dff dsf dts eac3 flac m4a m4b m4r mka mp2 mp3 mp4 mpc oga
+    ogg opus shn snd spx tak tta w64 wav wave webm wma wv"""
+EXTENSIONS = frozenset(f".{extension}" for extension in _EXTENSIONS.split())
+
+# Not every name with a leading dot: "...And Justice for All" is an album.
+_COMPANIONS = ("._", ".trash")
+_SYSTEM_FOLDERS = frozenset(
+    {"#recycle", "#snapshot", "$recycle.bin", ".@__thumb", ".appledouble", ".git", ".snapshot", ".snapshots"}
+    | {".stversions", ".zfs", "@eadir", "@recycle", "__macosx", "lost+found", "system volume information"}
+)
+
+
+def find_tracks(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    """List the tracks in or at ``paths``, each once, spelt as the caller spelt the folder.
+
+    In folders, files are chosen by extension. A path that names a file is taken whatever its extension. So is a path
+    that cannot be read, be it a missing file or a locked folder, so that it is reported and not silently left out.
+    """
+    seen: set[str] = set()
+    tracks: list[Path] = []
+    for path in as_paths(paths):
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where permission is denied)
+            tracks += map(Path, sorted(_walk(str(path), seen)))
+        elif not path.name.startswith("._") and _is_new(os.path.realpath(path), seen):
+            tracks.append(path)
+    return tracks
+
+
+def require_tracks(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    """Do as `find_tracks`, but raise `SourceError` if there are none."""
+    roots = as_paths(paths)
+    if not (tracks := find_tracks(roots)):
+        raise SourceError(f"{', '.join(map(str, roots)) or 'no path was given'}: no audio files found")
+    return tracks
+
+
+def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    """Take one path or several."""
+    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _walk(root: str, seen: set[str]) -> Iterator[str]:
+    # Links wait until last, so that a file that is reachable both ways goes by its real name.
+    queue = deque([(root, os.path.realpath(root), True)])
+    while queue:
+        path, real, is_folder = queue.popleft()
+        if not _is_new(real, seen):
+            continue
+        if not is_folder:
+            yield path
+            continue
+        try:
+            entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+        except OSError:
+            yield path
+            continue
+        for entry in entries:
+            name = entry.name.lower()
+            if name.startswith(_COMPANIONS) or name in _SYSTEM_FOLDERS:
+                continue
+            is_link = entry.is_symlink()
+            is_folder = os.path.isdir(entry) if is_link else entry.is_dir()  # noqa: PTH112
+            if not is_folder and name[name.rfind(".") :] not in EXTENSIONS:
+                continue
+            if not is_link:
+                queue.appendleft((entry.path, real.rstrip(os.sep) + os.sep + entry.name, is_folder))
+            elif not Path(real).is_relative_to(target := os.path.realpath(entry)):
+                queue.append((entry.path, target, is_folder))
+
+
+def _is_new(real: str, seen: set[str]) -> bool:
+    is_new = real not in seen
+    seen.add(real)
+    return is_new

@@ -1,0 +1,1 @@
+"""The SQLite store of files seen and audio analysed."""

@@ -1,0 +1,182 @@
+"""The catalogue: which audio each file holds, and what each audio's analysis gave."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from timbrel.analysis.result import Analysis
+from timbrel.arrays import Floats
+from timbrel.catalog.location import cache_bytes, home
+from timbrel.catalog.schema import migrate
+from timbrel.errors import CatalogError
+
+FLUSH_SECONDS = 0.5
+_BUSY_SECONDS = 120.0
+
+
+class FileRecord(NamedTuple):
+    """A file when it was last seen. One that cannot be opened has a ``reason`` and no ``identity``."""
+
+    size: int
+    mtime_ns: int
+    identity: str | None
+    reason: str = ""
+
+
+@contextmanager
+def open_catalog(request_key: str) -> Iterator["Catalog"]:
+    """Open the catalogue for one kind of analysis. Finished work is written on the way out, even after an error."""
+    path = home() / "catalog.sqlite"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CatalogError(f"{path.parent}: cannot be made: {error.strerror}; set TIMBREL_HOME to a folder") from error
+    try:
+        # The default rollback journal, since WAL is unsafe on a network mount.
+        with closing(sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)) as connection:
+            migrate(connection, path)
+            catalog = Catalog(connection, request_key)
+            try:
+                yield catalog
+            finally:
+                catalog.flush()
+    except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise CatalogError(f"{path}: {error}; it is only a cache, so delete it and run again") from error
+        raise CatalogError(f"{path}: {error}; free some space, or set TIMBREL_HOME to another folder") from error
+
+
+class Catalog:
+    """Reads see earlier writes at once; writes reach the disk in short batches, so that other runs get their turn."""
+
+    def __init__(self, connection: sqlite3.Connection, request_key: str) -> None:
+        self._db = connection
+        self._cap = cache_bytes()
+        self._opened_at = time.time()
+        self._flushed_at = time.monotonic()
+        self._files: dict[str, FileRecord | None] = {}
+        self._analyses: dict[str, Analysis] = {}
+        self._used: list[int] = []
+        self._db.execute("INSERT OR IGNORE INTO requests (key) VALUES (?)", [request_key])
+        self._request = self._db.execute("SELECT id FROM requests WHERE key = ?", [request_key]).fetchone()[0]
+
+    def file(self, path: str) -> FileRecord | None:
+        """Give what is known of the file at a real path."""
+        if path in self._files:
+            return self._files[path]
+        query = "SELECT size, mtime_ns, identity, reason FROM files WHERE path = ?"
+        row = self._db.execute(query, [os.fsencode(path)]).fetchone()
+        return FileRecord(*row) if row else None
+
+    def paths_of(self, identity: str) -> list[str]:
+        """List where an audio has been seen."""
+        stored = [
+            os.fsdecode(row[0]) for row in self._db.execute("SELECT path FROM files WHERE identity = ?", [identity])
+        ]
+        return [path for path in stored if (record := self.file(path)) and record.identity == identity]
+
+    def paths_under(self, folder: str) -> list[str]:
+        """List the files that have been seen under a real path."""
+        self.flush()
+        prefix = os.fsencode(folder.rstrip(os.sep) + os.sep)
+        bounds = [prefix, prefix[:-1] + bytes([prefix[-1] + 1])]
+        return [
+            os.fsdecode(row[0])
+            for row in self._db.execute("SELECT path FROM files WHERE path >= ? AND path < ?", bounds)
+        ]
+
+    def analysis(self, identity: str, *, with_frames: bool) -> Analysis | None:
+        """Give an audio's analysis. None if there is none, or if its frames are wanted and were not kept."""
+        if identity in self._analyses:
+            return self._analyses[identity]
+        query = """SELECT id, status, reason, seconds, run_lengths, outline, float32s
+            FROM analyses LEFT JOIN frames ON ? AND analysis = id WHERE identity = ? AND request = ?"""
+        row = self._db.execute(query, [with_frames, identity, self._request]).fetchone()
+        if row is None:
+            return None
+        key, status, reason, seconds, lengths, outline, data = row
+        run_lengths = tuple(json.loads(lengths))
+        self._used.append(key)
+        if not with_frames or status != "ok":
+            return Analysis(status, reason, seconds, run_lengths)
+        if data is None:
+            return None
+        values = np.frombuffer(data, "<f4").reshape(sum(run_lengths) + 1, -1)
+        return Analysis(status, reason, seconds, run_lengths, values, np.frombuffer(outline, "<f4"))
+
+    def remember_file(self, path: str, record: FileRecord) -> None:
+        """Note what the file at a real path holds."""
+        self._files[path] = record
+
+    def forget_files(self, paths: Iterable[str]) -> None:
+        """Forget paths. The analyses of their audio stay."""
+        self._files.update(dict.fromkeys(paths))
+
+    def remember_analysis(self, identity: str, analysis: Analysis) -> None:
+        """Note an audio's analysis."""
+        self._analyses[identity] = analysis
+
+    def flush_if_due(self) -> None:
+        """Write what is waiting, unless that was done a moment ago."""
+        if time.monotonic() - self._flushed_at >= FLUSH_SECONDS:
+            self.flush()
+
+    def flush(self) -> None:
+        """Write what is waiting, in one transaction."""
+        if self._files or self._analyses or self._used:
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                files = [(os.fsencode(path), record) for path, record in self._files.items()]
+                self._db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path, _ in files])
+                self._db.executemany("INSERT INTO files VALUES (?, ?, ?, ?, ?)", [(p, *r) for p, r in files if r])
+                touches = [(self._opened_at, key) for key in self._used]
+                self._db.executemany("UPDATE analyses SET used_at = ? WHERE id = ?", touches)
+                if self._analyses:
+                    self._write_analyses()
+            self._files, self._analyses, self._used = {}, {}, []
+        self._flushed_at = time.monotonic()
+
+    def _write_analyses(self) -> None:
+        blobs = {name: _float32s(analysis.values) for name, analysis in self._analyses.items()}
+        room = self._make_room(sum(map(len, blobs.values())))
+        for identity, analysis in self._analyses.items():
+            data = blobs[identity]
+            data = data if len(data) <= room else b""
+            room -= len(data)
+            facts = [analysis.status, analysis.reason, analysis.seconds, json.dumps(analysis.run_lengths)]
+            [(key,)] = self._db.execute(
+                """INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (identity, request) DO UPDATE
+                SET (status, reason, seconds, run_lengths, n_bytes, used_at) = (excluded.status, excluded.reason,
+                    excluded.seconds, excluded.run_lengths, excluded.n_bytes, excluded.used_at) RETURNING id""",
+                [identity, self._request, *facts, len(data), self._opened_at],
+            )
+            self._db.execute("DELETE FROM frames WHERE analysis = ?", [key])
+            if data:
+                self._db.execute("INSERT INTO frames VALUES (?, ?, ?)", [key, _float32s(analysis.outline), data])
+
+    def _make_room(self, wanted: int) -> float:
+        """Drop the frames that have gone unused longest, and give the bytes then free.
+
+        Those that this run has used stay. Otherwise a collection larger than the cap would push out its own beginning
+        on every pass, and never find anything cached.
+        """
+        room: float = self._cap - self._db.execute("SELECT total(n_bytes) FROM analyses").fetchone()[0]
+        if room < wanted:
+            query = "SELECT id, n_bytes FROM analyses WHERE n_bytes AND used_at < ? ORDER BY used_at, id DESC"
+            for key, n_bytes in self._db.execute(query, [self._opened_at]).fetchall():
+                self._db.execute("DELETE FROM frames WHERE analysis = ?", [key])
+                self._db.execute("UPDATE analyses SET n_bytes = 0 WHERE id = ?", [key])
+                room += n_bytes
+                if room >= wanted:
+                    break
+        return room
+
+
+def _float32s(array: Floats | None) -> bytes:
+    return b"" if array is None else array.astype("<f4").tobytes()

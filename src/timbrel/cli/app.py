@@ -1,0 +1,55 @@
+"""The ``timbrel`` command, and the one place where errors become messages and exit statuses."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from timbrel.cli import classify, demo, evaluate, scan, train
+from timbrel.cli.output import say
+from timbrel.errors import TimbrelError, UsageError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (demo.demo, train.train, classify.classify, evaluate.evaluate, scan.scan):
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"timbrel {version('timbrel')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _timbrel(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Organise music by how it sounds. Try: timbrel demo"""
+
+
+def main() -> None:
+    """Exit with 0 when done, 1 when nothing could be done or a write failed, and 2 on bad usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # A name keeps its bytes, whatever they are.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinding saves finished work.
+    try:
+        try:
+            app(prog_name="timbrel")
+        finally:
+            sys.stdout.flush()
+    except TimbrelError as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except MemoryError:
+        say("Error: out of memory; try fewer --jobs or a smaller recipe")
+        sys.exit(1)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit fails again.
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {error.filename or 'the output'}: {error.strerror or error}")
+        sys.exit(1)

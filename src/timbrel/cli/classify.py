@@ -1,0 +1,64 @@
+"""``timbrel classify``."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import timbrel
+from timbrel.cli.meter import Meter
+from timbrel.cli.options import Format, Jobs, OutputFormat, Paths
+from timbrel.cli.output import say, show, write_records
+from timbrel.text import count, percent, printable
+
+_COLUMNS = ("path", "status", "label", "confidence", "labels", "seconds", "reason")
+
+
+def classify(
+    paths: Paths,
+    model: Annotated[Path, typer.Option(metavar="FILE", help="A model made by timbrel train.")],
+    form: OutputFormat = Format.TABLE,
+    jobs: Jobs = None,
+) -> None:
+    """Label files, or everything in folders.
+
+    A label is "sure" where the model was right at least 90% of the time in cross-validation.
+
+    Example: timbrel classify ~/Music --model mine.timbrel
+    """
+    loaded = timbrel.load_model(model)
+    statuses: Counter[str] = Counter()
+
+    def counted(predictions: Iterable[timbrel.Prediction]) -> Iterator[timbrel.Prediction]:
+        for prediction in predictions:
+            statuses[prediction.status] += 1
+            if sys.stdout.isatty():
+                meter.clear()
+            yield prediction
+
+    with Meter() as meter:
+        predictions = counted(timbrel.classify(paths, loaded, jobs=jobs, progress=meter))
+        if form is Format.TABLE:
+            show_predictions(predictions, loaded)
+        else:
+            write_records(map(vars, predictions), form, columns=_COLUMNS)
+    sys.stdout.flush()
+    others = "".join(f"; {number:,} {status}" for status, number in sorted(statuses.items()) if status != "ok")
+    say(f"Labelled {count(statuses['ok'], 'track')}{others}.")
+    if set(statuses) == {"unreadable"}:
+        raise typer.Exit(1)
+
+
+def show_predictions(predictions: Iterable[timbrel.Prediction], model: timbrel.Model) -> None:
+    """Write a table whose rows appear as they are ready, which is why the path comes last."""
+    width = max(len(printable(label)) for label in (*model.labels, "(unreadable)"))
+    show(f"{'label':{width}}  confidence  sure  path")
+    for found in predictions:
+        label = printable(found.label or f"({found.status})")
+        sure, reason = "yes" if found.labels else "", found.reason and f": {found.reason}"
+        show(f"{label:{width}}  {percent(found.confidence):>10}  {sure:4}  {found.path}{reason}")

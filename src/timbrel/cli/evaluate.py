@@ -1,0 +1,106 @@
+"""``timbrel evaluate``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import timbrel
+from timbrel.cli.meter import Meter
+from timbrel.cli.options import (
+    RECIPE_HELP,
+    Format,
+    Jobs,
+    Labels,
+    OutputFormat,
+    Seed,
+    Settings,
+    SourcePath,
+    assignments,
+    check_output,
+)
+from timbrel.cli.output import write_records
+from timbrel.cli.summaries import say_caveats, show_evaluation
+from timbrel.errors import UsageError
+from timbrel.model.recipe import DEFAULT
+
+_COLUMNS = ("recipe", "accuracy", "standard_error", "balanced_accuracy", "chance", "n_tracks", "p_value", "protocol")
+
+
+def evaluate(
+    source: SourcePath,
+    recipes: Annotated[
+        list[str] | None, typer.Option("--recipe", metavar="NAME", help=f"{RECIPE_HELP} Repeat it to compare.")
+    ] = None,
+    classifiers: Annotated[
+        list[str] | None,
+        typer.Option("--classifier", metavar="NAME", help="Try each recipe with lm, glm, gc, gmm or svm. Repeatable."),
+    ] = None,
+    settings: Settings = None,
+    sweep: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=A,B,...", help="Try each value of a setting. Repeatable.")
+    ] = None,
+    labels: Labels = None,
+    folds: Annotated[
+        str | None,
+        typer.Option(metavar="N|loo", help="Folds, or leave one out. By default a manifest's split or fold, else 10."),
+    ] = None,
+    ungrouped: Annotated[
+        bool, typer.Option("--ungrouped", help="Let artists and copies straddle folds, as the papers do. It leaks.")
+    ] = False,
+    seed: Seed = 0,
+    mp3: Annotated[
+        list[str] | None, typer.Option(metavar="KBITS,...", help="Also test MP3 copies, such as 128,64,32,16.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="Write the prediction for each track.")
+    ] = None,
+    form: OutputFormat = Format.TABLE,
+    jobs: Jobs = None,
+) -> None:
+    """Cross-validate, keeping artists and duplicate audio together.
+
+    Example: timbrel evaluate labels.csv --recipe mar --recipe meanvar
+    """
+    if predictions:
+        check_output(predictions, source=source)
+    with Meter() as meter:
+        evaluation = timbrel.evaluate(
+            source,
+            [timbrel.get_recipe(name, assignments(settings)) for name in recipes or [DEFAULT]],
+            labels=labels,
+            classifiers=_items(classifiers),
+            sweep={key: _items([values]) for key, values in assignments(sweep, option="--sweep").items()},
+            folds=_folds(folds),
+            grouped=not ungrouped,
+            seed=seed,
+            mp3=[_number(rate, "--mp3 takes numbers of kbit/s") for rate in _items(mp3)],
+            jobs=jobs,
+            progress=meter,
+        )
+    say_caveats(evaluation.notes, evaluation.skipped)
+    if form is Format.TABLE:
+        show_evaluation(evaluation)
+    else:
+        write_records(evaluation.records(), form, columns=_COLUMNS)
+    if predictions:
+        evaluation.save_predictions(predictions)
+
+
+def _items(texts: list[str] | None) -> list[str]:
+    return [item.strip() for text in texts or () for item in text.split(",") if item.strip()]
+
+
+def _folds(text: str | None) -> int | Literal["loo"] | None:
+    if text is None:
+        return None
+    return "loo" if text.lower() == "loo" else _number(text, "--folds takes a number or loo")
+
+
+def _number(text: str, rule: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise UsageError(f"{rule}; got {text!r}") from None

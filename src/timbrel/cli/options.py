@@ -1,0 +1,57 @@
+"""The arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from timbrel.audio.walk import EXTENSIONS
+from timbrel.errors import UsageError
+from timbrel.writing import check_writable
+
+
+class Format(StrEnum):
+    """How a list is written."""
+
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
+
+
+RECIPE_HELP = "meanvar, meancov, fc, dar, mar, popls, vibrato, or a TOML file."
+
+Paths = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", readable=False, help="Audio files, or folders to search.")
+]
+SourcePath = Annotated[
+    Path, typer.Argument(metavar="SOURCE", help="A folder, or a CSV file with the columns path and label.")
+]
+RecipeName = Annotated[str, typer.Option("--recipe", metavar="NAME", help=RECIPE_HELP)]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe. Repeatable.")
+]
+Labels = Annotated[
+    str | None, typer.Option(metavar="folders|tag:NAME", help="Where a folder's labels are, if that is not plain.")
+]
+Seed = Annotated[int, typer.Option(metavar="N", help="Seeds the folds and the fits.")]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Cores to use. By default, all.")]
+OutputFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to write the results.")]
+
+
+def assignments(texts: list[str] | None, *, option: str = "--set") -> dict[str, str]:
+    """Parse ``KEY=VALUE`` arguments."""
+    pairs = [text.partition("=") for text in texts or ()]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise UsageError(f"{option} takes KEY=VALUE, such as order=5; got {key!r}")
+    return {key: value for key, _, value in pairs}
+
+
+def check_output(path: Path, *, source: Path | None = None) -> None:
+    """Refuse, before the long work, an output that cannot be written or that a slip of the hand would destroy."""
+    check_writable(path)
+    if path.exists() and source and source.exists() and path.samefile(source):
+        raise UsageError(f"{path}: is also the input; choose another name for the output")
+    if path.exists() and path.suffix.lower() in EXTENSIONS:
+        raise UsageError(f"{path}: is an audio file; choose another name for the output")

@@ -1,0 +1,48 @@
+"""``timbrel scan``."""
+
+from typing import Annotated
+
+import typer
+
+import timbrel
+from timbrel.cli.meter import Meter
+from timbrel.cli.options import Format, Jobs, OutputFormat, Paths, RecipeName, Settings, assignments
+from timbrel.cli.output import say, show, show_table, write_records
+from timbrel.model.recipe import DEFAULT
+from timbrel.text import count
+
+_COLUMNS = ("path", "change", "status", "reason", "seconds", "analysed")
+
+
+def scan(
+    paths: Paths,
+    recipe: RecipeName = DEFAULT,
+    settings: Settings = None,
+    forget_missing: Annotated[
+        bool, typer.Option("--forget-missing", help="Stop listing files that have gone.")
+    ] = False,
+    form: OutputFormat = Format.TABLE,
+    jobs: Jobs = None,
+) -> None:
+    """Analyse ahead of time; say what is new, moved, missing or failed.
+
+    The table lists only what needs a look. CSV and JSON lines list every file.
+
+    Example: timbrel scan ~/Music
+    """
+    chosen = timbrel.get_recipe(recipe, assignments(settings))
+    with Meter() as meter:
+        found = timbrel.scan(paths, recipe=chosen, forget_missing=forget_missing, jobs=jobs, progress=meter)
+    counts = found.counts
+    changes = ", ".join(f"{counts[c]:,} {c}" for c in ("new", "unchanged", "moved", "retagged", "replaced", "missing"))
+    summary = f"{changes}. Analysed {count(counts['analysed'], 'file')}; {counts['failed']:,} failed."
+    if form is Format.TABLE:
+        odd = (file for file in found.files if file.status != "ok")
+        show_table([(f.status or f.change, f"{f.path}{f.reason and ': '}{f.reason}") for f in odd], align="<<")
+        show(summary)
+    else:
+        write_records(map(vars, found.files), form, columns=_COLUMNS)
+        say(summary)
+    if all(file.status in (None, "unreadable") for file in found.files) and not (forget_missing and counts["missing"]):
+        say(f"Error: {', '.join(map(str, paths))}: no readable audio files found. Nothing was forgotten.")
+        raise typer.Exit(1)

@@ -1,0 +1,58 @@
+"""The results of training and evaluation, for people to read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from timbrel.cli.output import say, show, show_table
+from timbrel.text import count, percent
+
+if TYPE_CHECKING:
+    from timbrel import Evaluation, Result, Skipped, Training
+
+
+def say_caveats(notes: Sequence[str], skipped: Sequence[Skipped]) -> None:
+    """Name every file that was left out, and pass on the notes."""
+    for file in skipped:
+        say(f"Skipped {file.path} ({file.status}): {file.reason}")
+    for note in notes:
+        say(note)
+
+
+def show_training(training: Training) -> None:
+    """Show what was learned, and how well."""
+    model, result = training.model, training.result
+    labels, tracks = count(len(model.labels), "label"), count(training.n_tracks, "track")
+    show(f"Learned {labels} from {tracks}, with the recipe {model.recipe.name}.")
+    show(f"Accuracy {_accuracy(result)}, where chance is {percent(result.chance)} ({result.protocol}).")
+
+
+def show_evaluation(evaluation: Evaluation) -> None:
+    """Show the protocol, each result, the comparisons, and the best result by label."""
+    best = evaluation.best
+    show(f"Protocol: {evaluation.protocol}")
+    show(f"Tested {count(len(best.paths), 'track')}. Chance (always the commonest label): {percent(best.chance)}")
+    show()
+    rows = [
+        (r.name, _accuracy(r), " to ".join(map(percent, r.interval)), percent(r.balanced_accuracy))
+        for r in evaluation.results
+    ]
+    show_table(
+        [("recipe", "accuracy ± standard error", "95% binomial interval", "balanced accuracy"), *rows], align="<>>>"
+    )
+    if comparisons := evaluation.comparisons:
+        show()
+        show(f"{best.name} against the others ({comparisons[0].test}, uncorrected):")
+        tests = [
+            (c.second, f"{100 * c.difference:+.1f}", "-" if c.t is None else f"{c.t:.2f}", f"{c.p_value:.2g}")
+            for c in comparisons
+        ]
+        show_table([("recipe", "points", "t", "p"), *tests], align="<>>>")
+    show()
+    by_label = [(s.label, s.n_tracks, percent(s.precision), percent(s.recall), percent(s.f1)) for s in best.per_label]
+    show_table([(f"label ({best.name})", "tracks", "precision", "recall", "F1"), *by_label], align="<>>>>")
+
+
+def _accuracy(result: Result) -> str:
+    return f"{percent(result.accuracy)} ± {100 * result.standard_error:.1f}"

@@ -1,0 +1,36 @@
+"""``timbrel train``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import timbrel
+from timbrel.cli.meter import Meter
+from timbrel.cli.options import Jobs, Labels, RecipeName, Seed, Settings, SourcePath, assignments, check_output
+from timbrel.cli.output import show
+from timbrel.cli.summaries import say_caveats, show_training
+from timbrel.model.recipe import DEFAULT
+
+
+def train(
+    source: SourcePath,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the model.")],
+    recipe: RecipeName = DEFAULT,
+    settings: Settings = None,
+    labels: Labels = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Learn the labels of a folder or manifest.
+
+    Example: timbrel train ~/Sorted -o mine.timbrel
+    """
+    chosen = timbrel.get_recipe(recipe, assignments(settings))
+    check_output(output, source=source)
+    with Meter() as meter:
+        training = timbrel.train(source, recipe=chosen, labels=labels, seed=seed, jobs=jobs, progress=meter)
+    say_caveats(training.notes, training.skipped)
+    training.model.save(output)
+    show_training(training)
+    show(f"Wrote {output}")

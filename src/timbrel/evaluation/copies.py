@@ -1,0 +1,38 @@
+"""Find copies of one recording that differ in their bytes, such as a FLAC file and the MP3 made from it."""
+
+import numpy as np
+
+from timbrel.arrays import Floats, Integers
+from timbrel.evaluation.examples import components
+
+_SAME = 0.7
+_MAX_COPIES = 8
+_BATCH = 256
+
+
+def find_copies(outlines: Floats, seconds: Floats, *, n_of_label: Integers) -> Integers:
+    """Give tracks the same number where their outlines match and their sound is about as long.
+
+    A crowd of matches, or most of a label, is taken for one kind of sound, such as test tones, and not one recording.
+
+    Parameters
+    ----------
+    outlines : ndarray of shape (n_tracks, n_values)
+        From `timbrel.features.outline.outline`.
+    seconds : ndarray of shape (n_tracks,)
+    n_of_label : ndarray of shape (n_tracks,)
+        How many of the tracks have each one's label.
+    """
+    order = np.argsort(seconds, kind="stable")
+    vectors, lengths = outlines[order], seconds[order]
+    reach = np.searchsorted(lengths, 1.02 * lengths + 0.3, side="right")
+    links = []
+    for start in range(0, len(order), _BATCH):
+        stop = min(start + _BATCH, len(order))
+        for first, row in enumerate(vectors[start:stop] @ vectors[start : reach[stop - 1]].T, start):
+            matches = np.flatnonzero(row[first - start + 1 : reach[first] - start] > _SAME)
+            links += [(int(order[first]), int(order[first + 1 + offset])) for offset in matches[:_MAX_COPIES]]
+    clusters = components(len(order), links)
+    sizes = np.bincount(clusters)[clusters]
+    crowds = set(clusters[sizes > np.clip(n_of_label / 2, 2, _MAX_COPIES)].tolist())
+    return components(len(order), [link for link in links if clusters[link[0]] not in crowds])

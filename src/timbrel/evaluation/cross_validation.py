@@ -1,0 +1,113 @@
+"""Fit a recipe's learner afresh in each fold, and score the tracks that it did not see."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from timbrel.arrays import Booleans, Floats, Windows
+from timbrel.errors import SourceError
+from timbrel.evaluation.examples import Examples
+from timbrel.evaluation.folds import NO_FOLD, Folds
+from timbrel.learn.from_recipe import fit_classifier, fit_from_moments, needs_only_moments, track_moments
+from timbrel.learn.moments import Moments
+from timbrel.model.classifier import Classifier
+from timbrel.model.recipe import Recipe
+from timbrel.progress import Progress, no_progress
+
+_MAX_THREADS = 4  # Each holds a few copies of the training windows.
+
+
+def cross_validate(
+    recipe: Recipe,
+    versions: Sequence[Sequence[Windows]],
+    examples: Examples,
+    folds: Folds,
+    *,
+    seed: int = 0,
+    jobs: int = 1,
+    progress: Progress = no_progress,
+) -> Floats:
+    """Give out-of-fold scores.
+
+    Parameters
+    ----------
+    versions : sequence of sequences of windows
+        Each track's windows. Fits see only the first version; any others, such as MP3 copies, are only scored.
+
+    Returns
+    -------
+    ndarray of shape (n_versions, n_tracks, n_labels)
+        NaN for tracks in no fold. A label that a fit never saw gets the lowest score.
+    """
+    n_folds, stage = len(folds.names), f"Testing {recipe.name}"
+    fitter = _Fitter(recipe, versions[0], examples, folds, seed)
+    scores = np.full((len(versions), examples.n_tracks, len(examples.labels)), np.nan)
+    progress(stage, 0, n_folds)
+    with threadpool_limits(1):
+        threads = ThreadPoolExecutor(min(jobs, _MAX_THREADS))
+        try:
+            fits = fitter.from_moments() if needs_only_moments(recipe) else threads.map(fitter.fit, range(n_folds))
+            for fold, classifier in enumerate(fits):
+                held_out, seen = np.flatnonzero(folds.numbers == fold), fitter.labels_seen(fold)
+                for version, tracks in enumerate(versions):
+                    found = classifier.scores([tracks[index] for index in held_out.tolist()])
+                    lowest = found.min(axis=1, keepdims=True) - 1e-9 if classifier.rule == "weighted" else 0
+                    scores[version, held_out] = lowest
+                    scores[version, held_out[:, None], np.flatnonzero(seen)] = found
+                progress(stage, fold + 1, n_folds)
+        finally:
+            threads.shutdown(cancel_futures=True)
+    return scores
+
+
+class _Fitter:
+    def __init__(self, recipe: Recipe, tracks: Sequence[Windows], examples: Examples, folds: Folds, seed: int) -> None:
+        self._recipe = recipe
+        self._tracks = tracks
+        self._examples = examples
+        self._folds = folds
+        self._seed = seed
+        self._numbers = folds.numbers[examples.tracks]
+        for fold, name in enumerate(folds.names):
+            if self.labels_seen(fold).sum() < 2:
+                raise SourceError(f"without the tracks of fold {name!r}, fewer than two labels are left to learn")
+
+    def labels_seen(self, fold: int) -> Booleans:
+        return np.bincount(self._examples.targets[self._numbers != fold], minlength=len(self._examples.labels)) > 0
+
+    def fit(self, fold: int) -> Classifier:
+        chosen = self._numbers != fold
+        groups = self._folds.groups[self._examples.tracks[chosen]]
+        targets = self._examples.targets[chosen]
+        return fit_classifier(self._recipe, self._windows(chosen), targets, groups=groups, seed=self._seed)
+
+    def from_moments(self) -> Iterator[Classifier]:
+        """Fit every fold while reading each window about log2(n_folds) times, not n_folds times.
+
+        Halve the folds; the moments of one half serve every fit in the other. Moments are only ever added, so not even
+        rounding error carries a test track into its own fit.
+        """
+
+        def plus(outside: Moments | None, first: int, stop: int) -> Moments | None:
+            chosen = (first <= self._numbers) & (self._numbers < stop)
+            if not chosen.any():
+                return outside
+            targets, n_labels = self._examples.targets[chosen], len(self._examples.labels)
+            moments = track_moments(self._recipe, self._windows(chosen), targets, n_labels=n_labels)
+            return moments if outside is None else outside + moments
+
+        def fits(outside: Moments | None, first: int, stop: int) -> Iterator[Classifier]:
+            if stop - first == 1:
+                assert outside
+                yield fit_from_moments(self._recipe, outside)
+            else:
+                middle = (first + stop) // 2
+                yield from fits(plus(outside, middle, stop), first, middle)
+                yield from fits(plus(outside, first, middle), middle, stop)
+
+        return fits(plus(None, NO_FOLD, 0), 0, len(self._folds.names))
+
+    def _windows(self, chosen: Booleans) -> list[Windows]:
+        return [self._tracks[index] for index in self._examples.tracks[chosen]]

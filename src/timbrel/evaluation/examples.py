@@ -1,0 +1,64 @@
+"""Labelled tracks as arrays, with the groups that must stay on one side of every fold."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from timbrel.arrays import Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """What folds and fitting need to know of each track. An example is one label of one track.
+
+    Attributes
+    ----------
+    labels : tuple of str
+    tracks, targets : ndarray of shape (n_examples,)
+        The index of each example's track, in rising order, and of its label.
+    recordings : ndarray of shape (n_tracks,)
+        A number that copies of one recording share.
+    artists, splits, folds : tuple of str
+        For each track; empty where unknown.
+    """
+
+    labels: tuple[str, ...]
+    tracks: Integers
+    targets: Integers
+    recordings: Integers
+    artists: tuple[str, ...]
+    splits: tuple[str, ...]
+    folds: tuple[str, ...]
+
+    @property
+    def n_tracks(self) -> int:
+        """How many tracks there are."""
+        return len(self.recordings)
+
+    @property
+    def first_targets(self) -> Integers:
+        """Each track's first label."""
+        return self.targets[np.searchsorted(self.tracks, np.arange(self.n_tracks))]
+
+    @property
+    def groups(self) -> Integers:
+        """A number that tracks share when an artist or a recording links them, directly or through others."""
+        return components(
+            self.n_tracks, [*sharing(self.recordings.tolist()), *sharing([a or None for a in self.artists])]
+        )
+
+
+def sharing(keys: Sequence[Hashable]) -> list[tuple[int, int]]:
+    """Link each track to the first with the same key. None links nothing."""
+    first: dict[Hashable, int] = {}
+    return [(first.setdefault(key, index), index) for index, key in enumerate(keys) if key is not None]
+
+
+def components(n_tracks: int, links: Iterable[tuple[int, int]]) -> Integers:
+    """Number the sets of tracks that ``links`` connect."""
+    first, second = np.array(list(links), int).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(first)), (first, second)), shape=(n_tracks, n_tracks))
+    return np.asarray(connected_components(graph, directed=False)[1])

@@ -1,0 +1,151 @@
+"""The out-of-fold predictions of one recipe, and the figures that follow from them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv
+
+from timbrel.arrays import Booleans, Floats, Integers
+from timbrel.evaluation.folds import Kind
+from timbrel.model.recipe import Recipe
+
+
+class LabelScore(NamedTuple):
+    """One label's figures. Precision is None if the label was never predicted, and recall if it was never tested."""
+
+    label: str
+    n_tracks: int
+    precision: float | None
+    recall: float | None
+    f1: float
+
+
+class TrackResult(NamedTuple):
+    """One tested track. ``score`` is the winner's result in the vote, and not a calibrated probability."""
+
+    path: Path
+    fold: str
+    label: str
+    predicted: str
+    score: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """How one recipe did. All figures are per track, from 0 to 1.
+
+    Attributes
+    ----------
+    name : str
+        The recipe's name, and whatever sets this result apart from the others of its evaluation.
+    varied : dict
+        The settings that were crossed or swept, by their full names.
+    mp3_kbit_per_second : int
+        The bit rate of the copies that were tested, or 0 for the originals.
+    paths, folds, targets, scores
+        For each tested track: its path, its fold's index, its label's index, and its score for each label. A track
+        with several labels counts as right if the best is any of them.
+    """
+
+    name: str
+    recipe: Recipe
+    protocol: str
+    kind: Kind
+    labels: tuple[str, ...]
+    fold_names: tuple[str, ...]
+    paths: tuple[Path, ...]
+    folds: Integers
+    targets: Integers
+    scores: Floats
+    varied: dict[str, object] = field(default_factory=dict)
+    mp3_kbit_per_second: int = 0
+
+    def __repr__(self) -> str:
+        return f"<Result {self.name!r}: {self.accuracy:.1%} ± {100 * self.standard_error:.1f}; {self.protocol}>"
+
+    @property
+    def predicted(self) -> Integers:
+        """The index of each track's best label."""
+        return np.asarray(self.scores.argmax(axis=1))
+
+    @property
+    def correct(self) -> Booleans:
+        """Whether each track was labelled rightly."""
+        return np.asarray(self.predicted == self.targets)
+
+    @property
+    def accuracy(self) -> float:
+        """The share of tracks labelled rightly."""
+        return float(self.correct.mean())
+
+    @property
+    def fold_accuracies(self) -> Floats:
+        """The accuracy in each fold."""
+        sizes = np.bincount(self.folds)
+        return np.bincount(self.folds, self.correct)[sizes > 0] / sizes[sizes > 0]
+
+    @property
+    def standard_error(self) -> float:
+        """Of `accuracy`: from its spread between folds, or binomial for a single split.
+
+        Folds count by their size; with equal sizes this is the folds' standard deviation over the root of their number.
+        """
+        n_folds, n_tracks = len(self.fold_accuracies), len(self.targets)
+        if n_folds == 1:
+            return float(np.sqrt(self.accuracy * (1 - self.accuracy) / n_tracks))
+        surplus = np.bincount(self.folds, self.correct - self.accuracy)
+        return float(np.sqrt(n_folds / (n_folds - 1) * (surplus @ surplus)) / n_tracks)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% `binomial_interval` of `accuracy`. It takes tracks as independent, which one artist's are not."""
+        return binomial_interval(int(self.correct.sum()), len(self.targets))
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the labels that were tested."""
+        return float(np.mean([score.recall for score in self.per_label if score.recall is not None]))
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of always answering the commonest label."""
+        return float(np.bincount(self.targets).max() / len(self.targets))
+
+    @property
+    def confusion(self) -> Integers:
+        """Counts of tracks, with true labels as rows and predicted labels as columns."""
+        n_labels = len(self.labels)
+        return np.bincount(self.targets * n_labels + self.predicted, minlength=n_labels**2).reshape(n_labels, -1)
+
+    @property
+    def per_label(self) -> list[LabelScore]:
+        """The figures of each label that was tested or predicted."""
+        confusion = self.confusion
+        counts = zip(
+            self.labels, *np.stack([confusion.diagonal(), confusion.sum(1), confusion.sum(0)]).tolist(), strict=True
+        )
+        return [
+            LabelScore(
+                label, true, hits / said if said else None, hits / true if true else None, 2 * hits / (true + said)
+            )
+            for label, hits, true, said in counts
+            if true or said
+        ]
+
+    @property
+    def tracks(self) -> list[TrackResult]:
+        """The prediction for each tested track."""
+        rows = zip(self.paths, self.folds, self.targets, self.predicted, self.scores.max(axis=1).tolist(), strict=True)
+        return [
+            TrackResult(path, self.fold_names[fold], self.labels[target], self.labels[best], score)
+            for path, fold, target, best, score in rows
+        ]
+
+
+def binomial_interval(n_right: int, n_trials: int, *, level: float = 0.95) -> tuple[float, float]:
+    """Give the exact (Clopper-Pearson) confidence interval of a proportion."""
+    tail, n_wrong = (1 - level) / 2, n_trials - n_right
+    low = float(betaincinv(n_right, n_wrong + 1, tail)) if n_right else 0.0
+    return low, float(betaincinv(n_right + 1, n_wrong, 1 - tail)) if n_wrong else 1.0

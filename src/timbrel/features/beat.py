@@ -1,0 +1,72 @@
+"""The long-time rhythm features that Meng et al. name in sections II-C and II-D.
+
+``window`` and ``hop`` are in frames, as in `cut_windows`. ``frame_rate`` is in frames per second.
+"""
+
+import numpy as np
+import scipy.fft
+
+from timbrel.arrays import Floats, Frames, Windows
+from timbrel.errors import UsageError
+from timbrel.features.windows import as_frames, cut_windows
+
+TEMPO_EDGES_BPM = np.arange(40, 201, 5)
+BEAT_SECONDS = 3.0  # Each vote of the histogram hears this much: two beats at the slowest tempo.
+_SMOOTHING_SECONDS = 0.05
+_N_PEAKS = 3
+
+
+def beat_spectrum(frames: Frames, *, max_lag: int, window: int | None = None, hop: int | None = None) -> Windows:
+    """Give the mean cosine similarity of frames 1 to ``max_lag`` apart (Foote and Uchihashi 2001).
+
+    Each window's mean is taken out first; a steady timbre would otherwise make all frames alike.
+
+    Returns
+    -------
+    ndarray of shape (n_windows, max_lag)
+    """
+    windows = cut_windows(frames, window=window, hop=hop)
+    length = windows.shape[2]
+    if not 0 < max_lag < length:
+        raise UsageError(f"max_lag must be from 1 to {length - 1} frames in a window of {length}; got {max_lag}")
+    centred = windows - windows.mean(axis=2, keepdims=True)
+    directions = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
+    return np.asarray(_autocorrelation(directions, max_lag).sum(axis=1)[:, 1:] / (length - np.arange(1, max_lag + 1)))
+
+
+def beat_histogram(frames: Frames, *, frame_rate: float, window: int | None = None, hop: int | None = None) -> Windows:
+    """Give the strength of each tempo from 40 to 200 BPM, in steps of 5 (after Tzanetakis and Cook 2002).
+
+    The rises of all coefficients, best band levels such as the `spectrum_envelope`, add up to an onset curve. In each
+    half-overlapping three seconds, the three highest peaks of its normalised autocorrelation vote with their height.
+
+    Returns
+    -------
+    ndarray of shape (n_windows, 32)
+    """
+    frames = as_frames(frames)
+    span = round(BEAT_SECONDS * frame_rate)
+    if min(window or len(frames), len(frames)) < span:
+        raise UsageError(f"a beat histogram needs windows of at least {BEAT_SECONDS:g} s, which is {span} frames")
+    rises = np.maximum(np.diff(frames, axis=0, prepend=frames[:1]), 0).sum(axis=1)
+    onsets = np.convolve(rises, np.hanning(2 * round(_SMOOTHING_SECONDS * frame_rate / 2) + 3), mode="same")
+    windows = cut_windows(onsets[:, None], window=window, hop=hop)
+    return np.stack([_votes(cut_windows(one.T, window=span, hop=-(-span // 2))[:, 0], frame_rate) for one in windows])
+
+
+def _votes(spans: Floats, frame_rate: float) -> Floats:
+    longest = round(60 * frame_rate / TEMPO_EDGES_BPM[0])
+    correlation = _autocorrelation(spans - spans.mean(axis=1, keepdims=True), longest + 1)
+    correlation /= correlation[:, :1] + 1e-12
+    inner, bpm = correlation[:, 1:-1], 60 * frame_rate / np.arange(1, longest + 1)
+    is_peak = (inner > correlation[:, :-2]) & (inner >= correlation[:, 2:]) & (bpm <= TEMPO_EDGES_BPM[-1])
+    heights = np.where(is_peak, np.maximum(inner, 0), 0)
+    best = np.argsort(heights, axis=1)[:, -_N_PEAKS:]
+    votes = np.histogram(bpm[best], TEMPO_EDGES_BPM, weights=np.take_along_axis(heights, best, axis=1))[0]
+    return np.asarray(votes / len(spans))
+
+
+def _autocorrelation(series: Floats, max_lag: int) -> Floats:
+    n_fft = scipy.fft.next_fast_len(series.shape[-1] + max_lag, real=True)
+    spectra = scipy.fft.rfft(series, n_fft)
+    return np.asarray(scipy.fft.irfft(spectra.real**2 + spectra.imag**2, n_fft)[..., : max_lag + 1])

@@ -1,0 +1,72 @@
+"""Mel-frequency cepstral coefficients (Meng et al., figure 2)."""
+
+import numpy as np
+import scipy.fft
+
+from timbrel.arrays import Floats, Frames, Samples
+from timbrel.errors import UsageError
+from timbrel.features.spectrum import BandPower, cut_frames, fft_length, relative_levels
+
+# Slaney's mel scale: linear up to 1 kHz, which is 15 mels, then 27 mels for each factor of 6.4.
+_KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000.0, 15.0, np.log(6.4) / 27
+
+
+def mel_bank(*, sample_rate: int, frame_length: int, n_bands: int, max_hz: float) -> Floats:
+    """Build triangular filters of equal area, evenly spaced in mels from 0 Hz to ``max_hz`` or the Nyquist frequency.
+
+    Returns
+    -------
+    ndarray of shape (n_bands, fft_length(frame_length) // 2 + 1)
+    """
+    ratio = min(max_hz, sample_rate / 2) / _KNEE_HZ
+    mels = np.linspace(0, _KNEE_MEL * ratio if ratio < 1 else _KNEE_MEL + np.log(ratio) / _LOG_STEP, n_bands + 2)
+    edges = _KNEE_HZ * np.where(mels < _KNEE_MEL, mels / _KNEE_MEL, np.exp(_LOG_STEP * (mels - _KNEE_MEL)))
+    low, peak, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
+    hz = np.fft.rfftfreq(fft_length(frame_length), 1 / sample_rate)
+    bank = np.maximum(0, np.minimum((hz - low) / (peak - low), (high - hz) / (high - peak))) * 2 / (high - low)
+    if not bank.any(axis=1).all():
+        raise UsageError(f"frames of {frame_length} samples cannot resolve {n_bands} mel bands; use fewer bands")
+    return np.asarray(bank)
+
+
+def cepstrum(levels: Frames, *, n_coefficients: int) -> Frames:
+    """Give the first terms of the orthonormal DCT-II of log band powers, of shape ``(n_frames, n_bands)``."""
+    n_bands = levels.shape[1]
+    if not 0 < n_coefficients <= n_bands:
+        raise UsageError(f"{n_bands} bands give 1 to {n_bands} coefficients, not {n_coefficients}")
+    return levels @ scipy.fft.dct(np.eye(n_bands, dtype=levels.dtype), norm="ortho")[:, :n_coefficients]
+
+
+def mfcc(
+    samples: Samples,
+    *,
+    sample_rate: int = 22_050,
+    n_coefficients: int = 6,
+    frame_length: int = 331,
+    hop_length: int = 165,
+    n_bands: int = 30,
+    max_hz: float = 7_600.0,
+    floor_db: float = -60.0,
+) -> Frames:
+    """Compute MFCCs, the zeroth included, of power-normalised audio.
+
+    Mel band powers are taken in dB relative to their mean over the clip, so gain changes nothing.
+
+    Parameters
+    ----------
+    samples : ndarray of shape (n_samples,)
+    frame_length, hop_length : int
+        In samples. The defaults are the paper's 15 ms and 7.5 ms at 22,050 Hz.
+    max_hz : float
+        The top of the mel bank. The default lies below the cut-off of low-bitrate codecs.
+    floor_db : float
+        The lowest level that a band can have.
+
+    Returns
+    -------
+    ndarray of shape (n_frames, n_coefficients)
+    """
+    cut = cut_frames(samples, frame_length=frame_length, hop_length=hop_length)
+    bank = mel_bank(sample_rate=sample_rate, frame_length=frame_length, n_bands=n_bands, max_hz=max_hz)
+    levels = relative_levels(BandPower(bank, frame_length=frame_length)(cut), floor_db=floor_db)
+    return cepstrum(levels, n_coefficients=n_coefficients)

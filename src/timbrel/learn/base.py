@@ -1,0 +1,117 @@
+"""What the estimators of 2-D rows share: scikit-learn's input checks, and predicting through a frozen form."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from timbrel.arrays import Floats, Integers, Windows
+from timbrel.errors import UsageError
+from timbrel.learn.moments import Moments
+from timbrel.model.scorers import Scorer
+
+_DTYPES = (np.float64, np.float32)
+
+
+class RowEstimator(BaseEstimator):
+    """An estimator of rows, of shape ``(n_windows, n_features)``."""
+
+    def _rows(self, X: ArrayLike, *, reset: bool = False) -> Windows:
+        if not reset:
+            check_is_fitted(self)
+        return np.asarray(validate_data(self, X, dtype=_DTYPES, reset=reset))
+
+    def _examples(
+        self, X: ArrayLike, y: ArrayLike | None, sample_weight: ArrayLike | None, *, reset: bool = True
+    ) -> tuple[Windows, Integers, Floats]:
+        """Check labelled rows, and give the labels as indices into ``classes_``."""
+        rows, labels = validate_data(self, X, y, dtype=_DTYPES, reset=reset)
+        check_classification_targets(labels)
+        weights = row_weights(sample_weight, len(rows))
+        if reset:
+            self.classes_ = np.unique(labels[weights > 0])
+            if len(self.classes_) < 2:
+                raise UsageError(f"{type(self).__name__} needs at least two labels; got one class")
+        if not weights.all():
+            rows, labels, weights = rows[weights > 0], labels[weights > 0], weights[weights > 0]
+        if not reset and not np.isin(labels, self.classes_).all():
+            raise UsageError("y holds a label that was not among the classes of the first call")
+        return rows, np.searchsorted(self.classes_, labels), weights
+
+
+class RowClassifier(ClassifierMixin, RowEstimator):
+    """A classifier whose fitted state is its ``scorer_``."""
+
+    scorer_: Scorer
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Give each row's label."""
+        best = self._outputs(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Give each row's probability of each label."""
+        outputs = self._outputs(X)
+        return self.scorer_.probabilities(outputs)
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """Give the raw outputs; with two labels, the second minus the first."""
+        return as_decision(self._outputs(X))
+
+    def _outputs(self, X: ArrayLike) -> Floats:
+        rows = self._rows(X)
+        return self.scorer_(rows)
+
+
+class MomentClassifier(RowClassifier):
+    """A classifier that needs only the `Moments` of its rows."""
+
+    by_label = False
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to labelled rows."""
+        examples = self._examples(X, y, sample_weight)
+        return self.fit_moments(Moments.of(*examples, n_labels=len(self.classes_), by_label=self.by_label))
+
+    def fit_moments(self, moments: Moments) -> Self:
+        """Set ``scorer_`` from moments alone."""
+        raise NotImplementedError
+
+
+def as_decision(outputs: Floats) -> Floats:
+    """Follow scikit-learn in giving one column, not two, for two labels."""
+    return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs
+
+
+def row_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+    """Check a ``sample_weight`` argument."""
+    weights = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise UsageError(f"sample_weight must be {n_rows} finite numbers, none negative")
+    if not weights.any():
+        raise UsageError("sample_weight must not be all zero")
+    return weights
+
+
+def thin_examples(targets: Integers, weights: Floats, limit: int) -> tuple[Integers, Floats]:
+    """Choose about ``limit`` rows, evenly spread, and give their indices and new weights.
+
+    Large labels lose rows first, and every label keeps its share of the weight.
+    """
+    if len(targets) <= limit:
+        return np.arange(len(targets)), weights
+    counts = np.bincount(targets)
+    ordered = np.sort(counts)
+    quota = max(2, int(((limit - np.cumsum(ordered) + ordered) / np.arange(len(counts), 0, -1)).max()))
+    members = [np.flatnonzero(targets == label) for label in range(len(counts))]
+    chosen = np.concatenate(
+        [rows[np.arange(quota) * len(rows) // quota] if len(rows) > quota else rows for rows in members]
+    )
+    kept = (
+        weights[chosen]
+        * (np.bincount(targets, weights) / np.bincount(targets[chosen], weights[chosen]))[targets[chosen]]
+    )
+    return chosen, kept * weights.mean() / kept.mean()

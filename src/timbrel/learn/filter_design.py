@@ -1,0 +1,81 @@
+"""Design a filter bank from covariances (Arenas-García et al., section 3.2)."""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import nnls
+
+from timbrel.arrays import Floats
+
+_RIDGE = 1e-12  # On the correlation matrix, so that it can be factored when bins outnumber windows.
+_N_SINGULAR_STARTS = 3
+_N_BIN_STARTS = 3
+_ROUGH, _FINE, _MAX_ROUNDS = 1e-4, 1e-13, 1_000
+
+
+def design_filters(covariance: Floats, cross: Floats, *, n_filters: int, positive: bool = True) -> Floats:
+    """Find filters one by one, each the best for what the earlier ones leave unexplained (table 1).
+
+    Each filter u has unit norm and maximises ``|C_yz u|**2 / (u' C_zz u)`` (equations 11 to 13). For a fixed direction
+    w among the labels, the best non-negative u is a non-negative least-squares fit; for a fixed u, the best w is along
+    ``C_yz u``. Alternating the two never lowers the objective, and is started from several directions.
+
+    Parameters
+    ----------
+    covariance : ndarray of shape (n_bins, n_bins)
+        C_zz.
+    cross : ndarray of shape (n_bins, n_labels)
+        C_zy.
+    positive : bool
+        True for POPLS. False for OPLS, which has at most ``n_labels - 1`` useful filters.
+
+    Returns
+    -------
+    ndarray of shape (n_bins, n_filters)
+    """
+    scale = np.sqrt(covariance.diagonal())
+    scale = np.where(scale > 1e-14 * scale.max(), scale, scale.max() or 1)
+    # With C_zz = root' root and v = root u, the objective is |target' v|**2 / |v|**2.
+    root = np.linalg.cholesky(covariance / np.outer(scale, scale) + _RIDGE * np.eye(len(scale))).T
+    target = solve_triangular(root, cross / scale[:, None], trans="T")
+    filters = np.empty((len(scale), n_filters))
+    for index in range(n_filters):
+        if positive:
+            weights = _best_positive(root, target)
+        else:
+            weights = solve_triangular(root, np.linalg.svd(target, full_matrices=False)[0][:, 0])
+            weights = weights * np.sign(weights[np.abs(weights).argmax()])
+        output = root @ weights
+        target = target - np.outer(output, output @ target) / (output @ output)  # Step 3.3 of the table.
+        filters[:, index] = weights / scale
+    return np.asarray(filters / np.linalg.norm(filters, axis=0))
+
+
+def _best_positive(root: Floats, target: Floats) -> Floats:
+    target = target / (np.abs(target).max() or 1)
+    by_bin = root.T @ target
+    bins = np.argsort(-np.vecdot(by_bin, by_bin), kind="stable")[:_N_BIN_STARTS]
+    singular = np.linalg.svd(target, full_matrices=False)[2][: min(_N_SINGULAR_STARTS, max(1, target.shape[1] - 1))]
+    # Two labels leave one direction, so its two signs give the global optimum.
+    starts = [*singular, *-singular, *(by_bin[bins] if len(singular) > 1 else ())]
+    climbs = [_climb(root, target, start, _ROUGH) for start in starts]
+    best = max(value for value, _ in climbs)
+    if not best:  # Nothing is left to explain.
+        return np.asarray(np.eye(len(root))[bins[0]])
+    # Starts that end on the same bins have found the same peak.
+    close = {(weights > 0).tobytes(): weights for value, weights in climbs if value >= 0.995 * best}
+    polished = [_climb(root, target, root @ weights @ target, _FINE) for weights in close.values()]
+    return max(polished, key=lambda climb: climb[0])[1]
+
+
+def _climb(root: Floats, target: Floats, direction: Floats, tolerance: float) -> tuple[float, Floats]:
+    value, weights = 0.0, np.zeros(len(root))
+    for _ in range(_MAX_ROUNDS):
+        trial = nnls(root, target @ direction / (np.linalg.norm(direction) or 1), maxiter=50 * len(root))[0]
+        output = root @ trial
+        if not output.any():
+            break
+        direction = output @ target
+        previous, value, weights = value, float(direction @ direction / (output @ output)), trial
+        if value - previous <= tolerance * value:
+            break
+    return value, weights

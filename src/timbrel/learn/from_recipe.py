@@ -1,0 +1,81 @@
+"""Fit a recipe's learner, and freeze it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import make_pipeline
+
+from timbrel.analysis.short_time import coefficient_names
+from timbrel.arrays import Integers, Windows
+from timbrel.learn.gaussian import GC, GMM
+from timbrel.learn.kernel import SVM
+from timbrel.learn.linear import GLM, LM
+from timbrel.learn.moments import Moments
+from timbrel.learn.popls import OPLS, POPLS
+from timbrel.learn.preprocessing import PCA, PLS, Standardise, Whiten
+from timbrel.learn.voting import WindowVoting, join_tracks
+from timbrel.model.classifier import Classifier
+from timbrel.model.recipe import Recipe
+
+
+def make_learner(recipe: Recipe, *, seed: int = 0) -> WindowVoting:
+    """Build the unfitted estimator that a recipe's ``learner`` section describes. It takes tracks' windows."""
+    return WindowVoting(make_pipeline(*_steps(recipe, seed)), rule=recipe.learner.voting)
+
+
+def fit_classifier(
+    recipe: Recipe, tracks: Sequence[Windows], targets: Integers, *, groups: Integers, seed: int = 0
+) -> Classifier:
+    """Fit a recipe's learner to tracks. Its outputs are for the distinct ``targets``, in rising order."""
+    pipeline = make_learner(recipe, seed=seed).fit(tracks, targets, groups=groups).estimator_
+    return _freeze(recipe, [step for _, step in pipeline.steps])
+
+
+def needs_only_moments(recipe: Recipe) -> bool:
+    """Say whether `fit_from_moments` can take the place of `fit_classifier`."""
+    return all(hasattr(step, "fit_moments") for step in _steps(recipe, 0))
+
+
+def track_moments(recipe: Recipe, tracks: Sequence[Windows], targets: Integers, *, n_labels: int) -> Moments:
+    """Measure tracks for `fit_from_moments`. Each weighs the same, as in `WindowVoting`."""
+    rows, counts = join_tracks(tracks)
+    weights = np.repeat(1 / np.array(counts), counts)
+    return Moments.of(rows, targets.repeat(counts), weights, n_labels=n_labels, by_label=_steps(recipe, 0)[-1].by_label)
+
+
+def fit_from_moments(recipe: Recipe, moments: Moments) -> Classifier:
+    """Give what `fit_classifier` would for the tracks that were measured."""
+    steps, moments = _steps(recipe, 0), moments.without_empty_labels()
+    for step in steps[:-1]:
+        moments = step.fit_moments(moments).transform_moments(moments)
+    steps[-1].fit_moments(moments)
+    return _freeze(recipe, steps)
+
+
+def _freeze(recipe: Recipe, steps: list[BaseEstimator]) -> Classifier:
+    return Classifier(tuple(step.step_ for step in steps[:-1]), steps[-1].scorer_, recipe.learner.voting)
+
+
+def _steps(recipe: Recipe, seed: int) -> list[BaseEstimator]:
+    learner, steps = recipe.learner, []
+    if learner.filters != "none":
+        bank = POPLS(n_correlated=learner.n_correlated) if learner.filters == "popls" else OPLS()
+        n_coefficients = len(coefficient_names(recipe.frames))
+        bank.set_params(
+            n_filters=learner.n_filters, n_coefficients=n_coefficients, per_coefficient=learner.per_coefficient
+        )
+        steps.append(bank)
+    if learner.standardise:
+        steps.append(Standardise())
+    if learner.projection != "none":
+        projection = {"whiten": Whiten, "pca": PCA, "pls": PLS}[learner.projection]
+        steps.append(projection(None if learner.n_components == "auto" else learner.n_components))
+    classifiers = {
+        "lm": LM(),
+        "glm": GLM(None if learner.prior == "auto" else learner.prior, n_folds=learner.prior_folds),
+        "gc": GC(),
+        "gmm": GMM(learner.n_gaussians, random_state=seed),
+        "svm": SVM(learner.cost, gamma=None if learner.gamma == "auto" else learner.gamma),
+    }
+    return [*steps, classifiers[learner.classifier]]

@@ -1,0 +1,97 @@
+"""The two generative classifiers of Meng et al., section IV-C. Both have full covariances."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import solve_triangular
+from sklearn.mixture import GaussianMixture
+
+from timbrel.arrays import Floats, Windows
+from timbrel.errors import UsageError
+from timbrel.learn.base import MomentClassifier, RowClassifier
+from timbrel.learn.moments import Moments
+from timbrel.model.scorers import MixtureScorer
+
+_MAX_ROWS = 20_000  # Of one label, in a mixture.
+
+
+class GC(MomentClassifier):
+    """The Gaussian classifier: one Gaussian per label.
+
+    Parameters
+    ----------
+    ridge : float
+        The share of each feature's overall variance that is added to every label's, so that none is singular.
+    """
+
+    by_label = True
+
+    def __init__(self, *, ridge: float = 1e-4) -> None:
+        self.ridge = ridge
+
+    def fit_moments(self, moments: Moments) -> Self:
+        covariances = moments.scatter / moments.weights[:, None, None] + np.diag(self.ridge * moments.scale**2)
+        starts = np.arange(len(covariances))
+        self.scorer_ = MixtureScorer(moments.means, _whiteners(covariances), np.log(moments.priors), starts)
+        return self
+
+
+class GMM(RowClassifier):
+    """The Gaussian mixture classifier: one mixture per label, fitted by expectation-maximisation.
+
+    Parameters
+    ----------
+    n_gaussians : int
+        Per label. A label gets fewer where it has no more rows for each than there are features.
+    ridge : float
+        As in `GC`.
+    """
+
+    def __init__(self, n_gaussians: int = 4, *, ridge: float = 1e-4, random_state: int | None = 0) -> None:
+        self.n_gaussians = n_gaussians
+        self.ridge = ridge
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to labelled rows. Weights set the labels' priors; within a label, rows are resampled to follow them."""
+        rows, targets, weights = self._examples(X, y, sample_weight)
+        if self.n_gaussians < 1:
+            raise UsageError(f"n_gaussians must be at least 1; got {self.n_gaussians}")
+        moments = Moments.of(rows, targets, weights, n_labels=len(self.classes_))
+        mean, scale = moments.mean, moments.scale
+        mixtures = [
+            self._mixture((_resample(rows[targets == label], weights[targets == label]) - mean) / scale)
+            for label in range(len(self.classes_))
+        ]
+        sizes = np.array([mixture.n_components for mixture in mixtures])
+        self.scorer_ = MixtureScorer(
+            means=np.concatenate([mixture.means_ for mixture in mixtures]) * scale + mean,
+            whiteners=np.concatenate([mixture.precisions_cholesky_ for mixture in mixtures]) / scale[:, None],
+            log_weights=np.log(
+                np.concatenate([mixture.weights_ for mixture in mixtures]) * moments.priors.repeat(sizes)
+            ),
+            starts=np.cumsum(sizes) - sizes,
+        )
+        return self
+
+    def _mixture(self, rows: Windows) -> GaussianMixture:
+        mixture = GaussianMixture(
+            max(1, min(self.n_gaussians, len(rows) // (rows.shape[1] + 1))),
+            reg_covar=self.ridge,
+            tol=1e-3 * rows.shape[1],  # The log likelihood of a row grows with the number of features.
+            max_iter=500,
+            random_state=self.random_state,
+        )
+        return mixture.fit(rows if len(rows) > 1 else rows.repeat(2, axis=0))
+
+
+def _resample(rows: Windows, weights: Floats) -> Windows:
+    """Draw rows systematically in proportion to their weights. Equal weights give each row once."""
+    count = min(len(rows), _MAX_ROWS)
+    return np.asarray(rows[np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) * weights.sum() / count)])
+
+
+def _whiteners(covariances: Floats) -> Floats:
+    identity = np.eye(covariances.shape[1])
+    return np.stack([solve_triangular(factor, identity, lower=True).T for factor in np.linalg.cholesky(covariances)])

@@ -1,0 +1,153 @@
+"""Standardisation, whitening, PCA and PLS (Meng et al., sections IV-A and IV-F), with weights and from moments."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin, TransformerMixin
+
+from timbrel.arrays import Floats, Windows
+from timbrel.errors import UsageError
+from timbrel.learn.base import RowEstimator, row_weights
+from timbrel.learn.moments import Moments
+from timbrel.model.steps import Projection, Scaling
+
+NEGLIGIBLE = 1e-10  # A direction with less than this share of the largest variance is rounding error.
+
+
+class MomentTransformer(TransformerMixin, RowEstimator):
+    """An affine map that needs only the `Moments` of its rows. Its fitted state is its ``step_``."""
+
+    step_: Scaling | Projection
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to rows."""
+        rows = self._rows(X, reset=True)
+        weights = row_weights(sample_weight, len(rows))
+        return self.fit_moments(Moments.of(rows, np.zeros(len(rows), int), weights, n_labels=1))
+
+    def fit_moments(self, moments: Moments) -> Self:
+        """Set ``step_`` from moments alone."""
+        raise NotImplementedError
+
+    def transform(self, X: ArrayLike) -> Windows:
+        """Map rows."""
+        rows = self._rows(X)
+        return self.step_(rows)
+
+    def transform_moments(self, moments: Moments) -> Moments:
+        """Give the moments that the mapped rows would have."""
+        step = self.step_
+        return moments.mapped(step.mean, np.diag(1 / step.scale) if isinstance(step, Scaling) else step.matrix)
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.step_(self.step_.mean[None]).shape[1])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class Standardise(OneToOneFeatureMixin, MomentTransformer):
+    """Give each feature zero mean and unit variance."""
+
+    def fit_moments(self, moments: Moments) -> Self:
+        self.step_ = Scaling(moments.mean, moments.scale)
+        return self
+
+
+class PCA(ClassNamePrefixFeaturesOutMixin, MomentTransformer):
+    """Project on the directions of most variance.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        At most this many. By default, as many as hold 95% of the variance.
+    """
+
+    def __init__(self, n_components: int | None = None) -> None:
+        self.n_components = n_components
+
+    def fit_moments(self, moments: Moments) -> Self:
+        variances, directions = principal_axes(moments.covariance)
+        enough = int(np.searchsorted(np.cumsum(variances), 0.95 * variances.sum())) + 1
+        self.step_ = Projection(moments.mean, directions[:, : _count(self.n_components, enough)])
+        return self
+
+
+class Whiten(ClassNamePrefixFeaturesOutMixin, MomentTransformer):
+    """Give the rows zero mean and unit covariance.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        At most this many principal components. By default, all that have any variance.
+    """
+
+    def __init__(self, n_components: int | None = None) -> None:
+        self.n_components = n_components
+
+    def fit_moments(self, moments: Moments) -> Self:
+        variances, directions = principal_axes(moments.covariance)
+        matrix = directions / np.sqrt(variances)
+        self.step_ = Projection(moments.mean, matrix[:, : _count(self.n_components, len(variances))])
+        return self
+
+
+class PLS(ClassNamePrefixFeaturesOutMixin, MomentTransformer):
+    """Project on the partial least squares directions for one-hot labels.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        At most this many. By default, one fewer than there are labels.
+    """
+
+    def __init__(self, n_components: int | None = None) -> None:
+        self.n_components = n_components
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to labelled rows."""
+        examples = self._examples(X, y, sample_weight)
+        return self.fit_moments(Moments.of(*examples, n_labels=len(self.classes_)))
+
+    def fit_moments(self, moments: Moments) -> Self:
+        covariance, cross = moments.covariance, moments.cross_covariance
+        rotations = loadings = np.empty((len(cross), 0))
+        for _ in range(min(_count(self.n_components, cross.shape[1] - 1), len(cross))):
+            weights = _with_fixed_sign(np.linalg.svd(cross, full_matrices=False)[0][:, :1])
+            rotation = weights - rotations @ (loadings.T @ weights)
+            variance = (rotation.T @ covariance @ rotation).item()
+            if rotations.size and variance <= NEGLIGIBLE * covariance.trace():
+                break
+            loading = covariance @ rotation / max(variance, 1e-300)
+            cross = cross - loading @ (rotation.T @ cross)
+            rotations, loadings = np.hstack([rotations, rotation]), np.hstack([loadings, loading])
+        self.step_ = Projection(moments.mean, rotations)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
+    """Give the variances that are not negligible, largest first, and their directions as columns. At least one."""
+    variances, directions = np.linalg.eigh(covariance)
+    if variances[-1] < 1e-24:
+        return np.ones(1), directions[:, -1:]
+    kept = np.flatnonzero(variances > NEGLIGIBLE * variances[-1])[::-1]
+    return variances[kept], _with_fixed_sign(directions[:, kept])
+
+
+def _with_fixed_sign(columns: Floats) -> Floats:
+    return np.asarray(columns * np.sign(np.take_along_axis(columns, np.abs(columns).argmax(axis=0)[None], axis=0)))
+
+
+def _count(n_components: int | None, default: int) -> int:
+    if n_components is not None and n_components < 1:
+        raise UsageError(f"n_components must be at least 1; got {n_components}")
+    return n_components or default

@@ -1,0 +1,104 @@
+"""Make a classifier of tracks from a classifier of windows."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from timbrel.arrays import Floats, Windows
+from timbrel.errors import UsageError
+from timbrel.learn.base import as_decision, row_weights
+from timbrel.model.classifier import vote
+from timbrel.model.recipe import Rule
+from timbrel.model.scorers import softmax
+
+
+class WindowVoting(ClassifierMixin, BaseEstimator):
+    """Fit any classifier to the windows of tracks, and let a track's windows vote.
+
+    ``X`` is a list with an array of shape ``(n_windows, n_features)`` for each track, as the integrators give. A 2-D
+    array is one window per track. Every track weighs the same, however long, where the estimator takes weights.
+
+    Parameters
+    ----------
+    estimator : classifier or Pipeline
+    rule : {"sum", "weighted", "majority"}
+        Add up the windows' probabilities, their raw outputs, or their decisions.
+    """
+
+    def __init__(self, estimator: BaseEstimator, *, rule: Rule = "sum") -> None:
+        self.estimator = estimator
+        self.rule = rule
+
+    def fit(
+        self,
+        X: Iterable[ArrayLike],
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to labelled tracks. Steps that cross-validate keep each of the ``groups``, or else each track, whole."""
+        if self.rule not in get_args(Rule):
+            raise UsageError(f"rule is one of {', '.join(get_args(Rule))}; got {self.rule!r}")
+        rows, counts = join_tracks(X)
+        labels, groups = np.asarray(y), np.arange(len(counts)) if groups is None else np.asarray(groups)
+        if not labels.shape == groups.shape == (len(counts),):
+            raise UsageError(f"{len(counts)} tracks need as many labels and groups; got {labels.shape}, {groups.shape}")
+        weights = np.repeat(row_weights(sample_weight, len(counts)) / counts, counts)
+        extras = {"sample_weight": weights / weights.mean(), "groups": groups.repeat(counts)}
+        self.estimator_ = clone(self.estimator)
+        with config_context(enable_metadata_routing=False):
+            self.estimator_.fit(rows, labels.repeat(counts), **_accepted(self.estimator_, extras))
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    def predict(self, X: Iterable[ArrayLike]) -> NDArray[Any]:
+        """Give each track's label."""
+        best = self._scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def predict_proba(self, X: Iterable[ArrayLike]) -> Floats:
+        """Give each track's mean probabilities, its shares of votes, or the softmax of its mean outputs."""
+        scores = self._scores(X)
+        return softmax(scores) if self.rule == "weighted" else scores
+
+    def decision_function(self, X: Iterable[ArrayLike]) -> Floats:
+        """Give the result of each track's vote; with two labels, the second minus the first."""
+        return as_decision(self._scores(X))
+
+    def _scores(self, X: Iterable[ArrayLike]) -> Floats:
+        check_is_fitted(self)
+        rows, counts = join_tracks(X)
+        has_probabilities = hasattr(self.estimator_, "predict_proba")
+        if self.rule == "sum" and not has_probabilities:
+            raise UsageError("the sum rule needs an estimator with predict_proba; use rule='weighted' or 'majority'")
+        if has_probabilities and (self.rule != "weighted" or not hasattr(self.estimator_, "decision_function")):
+            return vote(self.estimator_.predict_proba(rows), counts, rule=self.rule)
+        outputs = self.estimator_.decision_function(rows)
+        return vote(np.outer(outputs, [-0.5, 0.5]) if outputs.ndim == 1 else outputs, counts, rule=self.rule)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+
+def join_tracks(tracks: Iterable[ArrayLike]) -> tuple[Windows, Sequence[int]]:
+    """Give all tracks' windows as one array, and how many each track has."""
+    arrays = [np.atleast_2d(track) for track in tracks]
+    if len({array.shape[1:] for array in arrays}) != 1 or arrays[0].ndim != 2 or not all(map(len, arrays)):
+        raise UsageError("X must be tracks of shape (n_windows, n_features), none empty, all with the same features")
+    return np.concatenate(arrays), [len(array) for array in arrays]
+
+
+def _accepted(estimator: BaseEstimator, extras: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(estimator, Pipeline):
+        return {f"{name}__{k}": v for name, step in estimator.steps for k, v in _accepted(step, extras).items()}
+    if not hasattr(estimator, "fit"):  # A pipeline's "passthrough"
+        return {}
+    return {key: value for key, value in extras.items() if has_fit_parameter(estimator, key)}

@@ -1,0 +1,107 @@
+"""Change a recipe's settings, from Python values, command-line text or a TOML file."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from timbrel.errors import RecipeError
+from timbrel.model.recipe import BUILT_IN, DEFAULT, Recipe
+
+_MAX_FILE_BYTES = 1 << 20
+_SECTIONS = {
+    section: settings for section, settings in msgspec.structs.asdict(BUILT_IN[DEFAULT]).items() if section != "name"
+}
+SETTINGS = tuple(f"{section}.{key}" for section, settings in _SECTIONS.items() for key in settings.__struct_fields__)
+
+
+def full_name(setting: str) -> str:
+    """Give a setting's ``section.key`` name. The section may be left out where only one has that key."""
+    setting = setting.strip().lower().replace("-", "_")
+    matches = [name for name in SETTINGS if setting in (name, name.partition(".")[2])]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise RecipeError(f"{setting!r} could be {' or '.join(matches)}; say which")
+    close = difflib.get_close_matches(setting.rpartition(".")[2], [name.partition(".")[2] for name in SETTINGS], n=1)
+    hints = [name for name in SETTINGS if name.partition(".")[2] in close]
+    advice = f"did you mean {' or '.join(hints)}?" if hints else f"the settings are {', '.join(SETTINGS)}"
+    raise RecipeError(f"there is no setting {setting!r}; {advice}")
+
+
+def setting_of(recipe: Recipe, setting: str) -> object:
+    """Give the value of one setting."""
+    section, key = full_name(setting).split(".")
+    return getattr(getattr(recipe, section), key)
+
+
+def spell(value: object) -> str:
+    """Write a setting's value as it is typed on the command line."""
+    if isinstance(value, tuple):
+        return "+".join(map(spell, value))
+    return f"{value:.12g}" if isinstance(value, float) else str(value).lower()
+
+
+def override(recipe: Recipe, settings: Mapping[str, object]) -> Recipe:
+    """Give a copy of ``recipe`` with ``settings`` changed. Each value is checked; text is parsed as needed."""
+    data = msgspec.to_builtins(recipe)
+    changes = {full_name(setting): value for setting, value in settings.items()}
+    if "integration.order" in changes:  # Otherwise the recipe's lag set would silently overrule the new order.
+        data["integration"]["lags"] = ()
+    for name, value in changes.items():
+        section, key = name.split(".")
+        field = next(field for field in msgspec.structs.fields(_SECTIONS[section]) if field.name == key)
+        try:
+            data[section][key] = msgspec.convert(_plain(value, is_list=isinstance(field.default, tuple)), field.type)
+        except msgspec.ValidationError as error:
+            choices = re.findall(r"'([^']+)'", str(field.type))
+            words = f" (its named values are {', '.join(choices)})" if choices else ""
+            raise RecipeError(f"{name} cannot be {value!r}: {error}{words}") from error
+    try:
+        return msgspec.convert(data, Recipe)
+    except msgspec.ValidationError as error:
+        raise RecipeError(f"recipe {recipe.name}: {error}") from error
+
+
+def read_recipe(path: Path) -> Recipe:
+    """Read a TOML file: an optional ``base`` recipe and ``name``, and the settings that differ from the base."""
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise RecipeError("larger than the limit of 1 MiB for a recipe")
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        base, name = str(data.pop("base", DEFAULT)).strip().lower(), str(data.pop("name", "") or path.stem)
+        if base not in BUILT_IN:
+            raise RecipeError(f"base must be one of {', '.join(BUILT_IN)}; got {base!r}")
+        settings: dict[str, object] = {}
+        for key, value in data.items():
+            settings |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+        return override(msgspec.structs.replace(BUILT_IN[base], name=name), settings)
+    except OSError as error:
+        raise RecipeError(f"{path}: cannot be read: {error.strerror}") from error
+    except UnicodeError as error:
+        raise RecipeError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise RecipeError(f"{path}: not valid TOML: {error}") from error
+    except RecipeError as error:
+        raise RecipeError(f"{path}: {error}") from error
+
+
+def _plain(value: Any, *, is_list: bool) -> object:
+    if hasattr(value, "tolist"):  # NumPy scalars and arrays
+        value = value.tolist()
+    if is_list:
+        if isinstance(value, str):
+            value = re.findall(r"[^\s,+\[\]'\"]+", value)
+        items = value if isinstance(value, list | tuple | set | range) else [value]
+        return [_plain(item, is_list=False) for item in items]
+    if not isinstance(value, str):
+        return value
+    text = value.strip().lower()
+    try:
+        return msgspec.json.decode(re.sub(r"^(-?)\.", r"\g<1>0.", text))
+    except (msgspec.DecodeError, UnicodeError):
+        return text

@@ -1,0 +1,90 @@
+"""Fitted maps from rows of features to one output per label. Estimators fit these and predict through them."""
+
+import numpy as np
+
+from timbrel.arrays import Floats, Integers, Windows
+from timbrel.model.steps import Frozen
+
+_KERNEL_ROWS = 1_024
+
+
+def softmax(outputs: Floats) -> Floats:
+    """Turn each row of log odds into probabilities."""
+    powers = np.exp(outputs - outputs.max(axis=-1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
+
+
+def rbf_kernel(rows: Windows, centres: Windows, *, gamma: float) -> Floats:
+    """Give ``exp(-gamma |row - centre|**2)`` for every row and centre."""
+    kernel = rows @ (2 * gamma * centres.T)
+    kernel -= gamma * np.vecdot(rows, rows)[:, None]
+    kernel -= gamma * np.vecdot(centres, centres)
+    return np.asarray(np.exp(np.minimum(kernel, 0, out=kernel), out=kernel))
+
+
+class _Scorer(Frozen, frozen=True):
+    def probabilities(self, outputs: Floats) -> Floats:
+        """Turn this scorer's outputs into probabilities."""
+        return softmax(outputs)
+
+
+class LinearScorer(_Scorer, frozen=True, tag="linear"):
+    """``row @ weights + bias``: log odds if ``is_logistic``, and otherwise estimates of the one-hot label."""
+
+    weights: Floats
+    bias: Floats
+    is_logistic: bool
+
+    def __call__(self, rows: Windows) -> Floats:
+        return rows @ self.weights + self.bias
+
+    def probabilities(self, outputs: Floats) -> Floats:
+        if self.is_logistic:
+            return softmax(outputs)
+        positive = np.maximum(outputs, 1e-12)
+        return np.asarray(positive / positive.sum(axis=1, keepdims=True))
+
+
+class KernelScorer(_Scorer, frozen=True, tag="kernel"):
+    """``rbf_kernel(row, centres) @ weights + bias``."""
+
+    centres: Floats
+    weights: Floats
+    bias: Floats
+    gamma: float
+
+    def __call__(self, rows: Windows) -> Floats:
+        centres = self.centres.astype(np.float64)
+        blocks = np.array_split(rows.astype(np.float64), len(rows) // _KERNEL_ROWS + 1)
+        return np.concatenate([rbf_kernel(b, centres, gamma=self.gamma) @ self.weights for b in blocks]) + self.bias
+
+
+class MixtureScorer(_Scorer, frozen=True, tag="mixture"):
+    """The log posterior of labels that are each a mixture of Gaussians.
+
+    Attributes
+    ----------
+    means : ndarray of shape (n_gaussians, n_features)
+    whiteners : ndarray of shape (n_gaussians, n_features, n_features)
+        Triangular factors L of the precisions, ``L @ L.T``.
+    log_weights : ndarray of shape (n_gaussians,)
+        Of the label's prior times the Gaussian's share of it.
+    starts : ndarray of shape (n_labels,)
+        The index of each label's first Gaussian.
+    """
+
+    means: Floats
+    whiteners: Floats
+    log_weights: Floats
+    starts: Integers
+
+    def __call__(self, rows: Windows) -> Floats:
+        joint = np.empty((len(rows), len(self.means)))
+        for k, (mean, whitener) in enumerate(zip(self.means, self.whiteners, strict=True)):
+            white = (rows - mean) @ whitener
+            joint[:, k] = np.log(whitener.diagonal()).sum() - np.vecdot(white, white) / 2
+        by_label = np.logaddexp.reduceat(joint + self.log_weights, self.starts, axis=1)
+        return np.asarray(by_label - np.logaddexp.reduce(by_label, axis=1, keepdims=True))
+
+
+Scorer = LinearScorer | KernelScorer | MixtureScorer

@@ -1,0 +1,1 @@
+"""Where labels come from: folders, tags and CSV manifests."""

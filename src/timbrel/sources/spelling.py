@@ -1,0 +1,59 @@
+"""Tell when two spellings are one label, or one artist."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import lru_cache
+
+from mutagen.id3 import TCON
+
+from timbrel.sources.entries import Source
+from timbrel.text import some
+
+_JOINER = re.compile(r"(?<=[^\W\d_])[\s_\-\u2010-\u2015]+(?=[^\W\d_])|\s+(?=&)|(?<=&)\s+")
+_GENRE_CODE = re.compile(r"\((\d{1,3})\)")
+_GUESTS = re.compile(r"\s[(\[]?(?:feat|ft|featuring)\b.*|;.*")
+_NOBODY = frozenset({"", "artist", "na", "none", "null", "unknown", "unknownartist", "va", "various", "variousartists"})
+
+
+def split_labels(text: str) -> tuple[str, ...]:
+    """Give the labels in a cell or a tag. Semicolons separate them and commas do not; ``(7)`` is an ID3 genre."""
+    labels = []
+    for part in re.split("[;\0]", text):
+        label = " ".join(unicodedata.normalize("NFC", part).split())
+        if (code := _GENRE_CODE.fullmatch(label)) and int(code[1]) < len(TCON.GENRES):
+            label = TCON.GENRES[int(code[1])]
+        labels.append(label)
+    return tuple(filter(None, labels))
+
+
+@lru_cache(maxsize=4_096)
+def label_key(label: str) -> str:
+    """Ignore case, and spaces and hyphens between letters. ``C`` and ``C#``, or ``1-2`` and ``12``, stay apart."""
+    return _JOINER.sub("", unicodedata.normalize("NFKC", label).casefold().strip())
+
+
+@lru_cache(maxsize=4_096)
+def artist_key(artist: str) -> str:
+    """Ignore case, accents, punctuation, "The" and guests. Placeholders such as "Unknown Artist" give ""."""
+    name = _GUESTS.sub("", unicodedata.normalize("NFKD", artist).casefold()).strip()
+    name = re.sub(r"^the\s+|,\s*the$", "", name).replace(" and ", " & ")
+    key = "".join(filter(str.isalnum, name)) or name.strip("?- ")
+    return "" if key in _NOBODY else key
+
+
+def unify_labels(source: Source) -> Source:
+    """Give each label its commonest spelling."""
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for entry in source.entries:
+        for label in entry.labels:
+            spellings[label_key(label)][label] += 1
+    chosen = {key: max(sorted(counts), key=counts.__getitem__) for key, counts in spellings.items()}
+    entries = tuple(
+        replace(entry, labels=tuple(sorted({chosen[label_key(label)] for label in entry.labels})))
+        for entry in source.entries
+    )
+    merged = [" = ".join(map(repr, sorted(counts))) for counts in spellings.values() if len(counts) > 1]
+    notes = (f"Spellings taken as one label: {some(merged)}.",) if merged else ()
+    return Source(source.path, entries, source.notes + notes)

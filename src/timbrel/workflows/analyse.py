@@ -1,0 +1,178 @@
+"""Get the analysis of many files, from the catalogue where it has them and from workers where it does not."""
+
+import os
+import queue
+import sqlite3
+import stat
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from timbrel.analysis.job import Request, analyse_file
+from timbrel.analysis.pool import WorkerPool, n_workers
+from timbrel.analysis.result import Analysis, Status
+from timbrel.audio.identity import identify
+from timbrel.catalog.store import FLUSH_SECONDS, Catalog, FileRecord, open_catalog
+from timbrel.errors import AccessError, AudioError, TimbrelError
+from timbrel.progress import Progress, no_progress
+
+Change = Literal["new", "unchanged", "moved", "retagged", "replaced"]
+
+_AHEAD = 8  # Files in hand per worker: enough to keep all busy behind a slow one, few enough to bound memory.
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """A file, how it differs from when it was last seen, and whether it had to be decoded."""
+
+    path: Path
+    analysis: Analysis
+    identity: str | None = None
+    change: Change = "new"
+    was_decoded: bool = False
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file that could not be used, and why."""
+
+    path: Path
+    status: Status
+    reason: str
+
+
+def analyse_tracks(
+    paths: Sequence[Path],
+    request: Request,
+    *,
+    with_frames: bool = True,
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Iterator[Analysed]:
+    """Give one result for each path, in order. A file that fails is a result too."""
+    jobs = n_workers(jobs)
+    stage = f"Analysing at {request.mp3_kbit_per_second} kbit/s" if request.mp3_kbit_per_second else "Analysing"
+    with open_catalog(request.key) as catalog:
+        pool = WorkerPool(jobs)
+        run = _Run(catalog, pool, request, with_frames=with_frames)
+        try:
+            progress(stage, 0, len(paths))
+            for done, result in enumerate(run.results(paths, n_ahead=_AHEAD * jobs), 1):
+                progress(stage, done, len(paths))
+                yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
+            run.keep_finished()
+
+
+@dataclass
+class _Task:
+    """One file's way through `_Run._steps`, which pauses at each future that it waits for."""
+
+    steps: Generator[Future[Any], None, Analysed]
+    result: Analysed | None = None
+
+
+class _Run:
+    def __init__(self, catalog: Catalog, executor: Executor, request: Request, *, with_frames: bool) -> None:
+        self._catalog = catalog
+        self._executor = executor
+        self._request = request
+        self._with_frames = with_frames
+        self._ready: queue.SimpleQueue[_Task] = queue.SimpleQueue()
+        self._decoding: dict[str, Future[Analysis]] = {}
+
+    def results(self, paths: Sequence[Path], *, n_ahead: int) -> Iterator[Analysed]:
+        tasks: deque[_Task] = deque()
+        for count, path in enumerate(paths, 1):
+            tasks.append(_Task(self._steps(path)))
+            self._advance(tasks[-1])
+            while tasks and (tasks[0].result or len(tasks) >= n_ahead or count == len(paths)):
+                if result := tasks[0].result:
+                    tasks.popleft()
+                    yield result
+                else:
+                    with suppress(queue.Empty):
+                        self._advance(self._ready.get(timeout=FLUSH_SECONDS))
+                self._catalog.flush_if_due()
+
+    def keep_finished(self) -> None:
+        """After an interruption, note what the workers had already finished."""
+        while not self._ready.empty():
+            self._advance(self._ready.get())
+
+    def _advance(self, task: _Task) -> None:
+        try:
+            next(task.steps).add_done_callback(lambda _: self._ready.put(task))
+        except StopIteration as stop:
+            task.result = stop.value
+
+    def _steps(self, path: Path) -> Generator[Future[Any], None, Analysed]:
+        try:
+            real = os.path.realpath(path)
+            record, change = yield from self._recognise(real)
+            if record.identity is None:
+                return Analysed(path, Analysis("unreadable", record.reason), None, change)
+            analysis = self._catalog.analysis(record.identity, with_frames=self._with_frames)
+            if analysis is not None:
+                return Analysed(path, analysis, record.identity, change)
+            if copy := self._decoding.get(record.identity):
+                yield copy
+                if not copy.cancelled() and not copy.exception():
+                    return Analysed(path, copy.result(), record.identity, change)
+            analysis = yield from self._decode(real, record)
+            return Analysed(path, analysis, record.identity, change, was_decoded=True)
+        except Exception as error:  # Failures that may pass, or that nobody foresaw, are reported but not remembered.
+            if isinstance(error, sqlite3.Error):
+                raise
+            return Analysed(path, Analysis("unreadable", _reason(error)))
+
+    def _recognise(self, real: str) -> Generator[Future[Any], None, tuple[FileRecord, Change]]:
+        stamp, known = _stamp(real), self._catalog.file(real)
+        if known and known[:2] == stamp:
+            return known, "unchanged"
+        yield (future := self._executor.submit(identify, real))
+        try:
+            record = FileRecord(*stamp, future.result())
+        except AccessError:
+            raise
+        except AudioError as error:
+            record = FileRecord(*stamp, None, error.reason)
+        change: Change = "new"
+        if known:
+            change = "retagged" if record.identity and known.identity == record.identity else "replaced"
+        elif record.identity:
+            gone = [other for other in self._catalog.paths_of(record.identity) if not os.path.lexists(other)]
+            self._catalog.forget_files(gone[:1])
+            change = "moved" if gone else "new"
+        self._catalog.remember_file(real, record)
+        return record, change
+
+    def _decode(self, real: str, record: FileRecord) -> Generator[Future[Any], None, Analysis]:
+        assert record.identity
+        future = self._decoding[record.identity] = self._executor.submit(analyse_file, Path(real), self._request)
+        yield future
+        self._decoding.pop(record.identity, None)
+        analysis = future.result()
+        if _stamp(real) == record[:2]:  # Otherwise these may be the frames of some other audio.
+            self._catalog.remember_analysis(record.identity, analysis)
+        return analysis
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    info = os.stat(path)  # noqa: PTH116 (making a Path costs more than the call)
+    if stat.S_ISDIR(info.st_mode):
+        raise AccessError(path, "a folder that cannot be listed")
+    return info.st_size, info.st_mtime_ns
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, AudioError):
+        return error.reason
+    if isinstance(error, OSError):
+        return f"cannot be read: {error.strerror or error}"
+    return str(error) if isinstance(error, TimbrelError) else f"the decoder failed: {error!r}"

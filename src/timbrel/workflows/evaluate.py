@@ -1,0 +1,174 @@
+"""Cross-validate recipes on a source, and compare them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, product
+from pathlib import Path
+
+import msgspec
+
+from timbrel.analysis.job import MP3_KBIT_PER_SECOND
+from timbrel.analysis.pool import n_workers
+from timbrel.errors import UsageError, about
+from timbrel.evaluation.cross_validation import cross_validate
+from timbrel.evaluation.folds import FoldCount, check_folds, make_folds, supplied_folds
+from timbrel.evaluation.result import Result, TrackResult
+from timbrel.evaluation.significance import Comparison, compare
+from timbrel.model.overrides import full_name, setting_of, spell
+from timbrel.model.recipe import DEFAULT, Recipe
+from timbrel.progress import Progress, no_progress
+from timbrel.sources.read import read_source
+from timbrel.text import write_csv
+from timbrel.workflows.analyse import Skipped
+from timbrel.workflows.collection import Collection
+from timbrel.workflows.recipes import RecipeLike, get_recipe
+from timbrel.writing import StrPath, replacing_text
+
+_N_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Results on the same tracks and the same folds."""
+
+    source: Path
+    results: tuple[Result, ...]
+    skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...]
+
+    def __getitem__(self, name: str) -> Result:
+        """Give the result of that name."""
+        return {result.name: result for result in self.results}[name]
+
+    @property
+    def protocol(self) -> str:
+        """How the tracks were divided, in words."""
+        return self.results[0].protocol
+
+    @property
+    def best(self) -> Result:
+        """The most accurate result on the original audio. Chosen on the test folds, it is a little flattered."""
+        return max((r for r in self.results if not r.mp3_kbit_per_second), key=lambda result: result.accuracy)
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """The `best` result against each of the others."""
+        best = self.best
+        return [compare(best, result) for result in self.results if result is not best]
+
+    def records(self) -> list[dict[str, object]]:
+        """Give each result's figures as plain data. ``p_value`` is that of its comparison with the `best`."""
+        p_values = {comparison.second: comparison.p_value for comparison in self.comparisons}
+        return [
+            {
+                "recipe": result.name,
+                "accuracy": result.accuracy,
+                "protocol": result.protocol,
+                "standard_error": result.standard_error,
+                "interval": result.interval,
+                "balanced_accuracy": result.balanced_accuracy,
+                "chance": result.chance,
+                "n_tracks": len(result.paths),
+                "p_value": p_values.get(result.name),
+                "fold_accuracies": result.fold_accuracies.tolist(),
+                "per_label": [score._asdict() for score in result.per_label],
+                "mp3_kbit_per_second": result.mp3_kbit_per_second or None,
+                "settings": msgspec.to_builtins(result.recipe),
+            }
+            for result in self.results
+        ]
+
+    def save_predictions(self, path: StrPath) -> None:
+        """Write a CSV file with a row for each result and tested track."""
+        with replacing_text(path) as file:
+            write_csv(file, [("recipe", *TrackResult._fields)])
+            write_csv(file, ((result.name, *track) for result in self.results for track in result.tracks))
+
+
+def evaluate(
+    source: StrPath,
+    recipes: RecipeLike | Iterable[RecipeLike] = DEFAULT,
+    *,
+    labels: str | None = None,
+    classifiers: Sequence[str] = (),
+    sweep: Mapping[str, Iterable[object]] | None = None,
+    folds: FoldCount | None = None,
+    grouped: bool = True,
+    seed: int = 0,
+    mp3: Sequence[int] = (),
+    jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """Measure how well recipes label tracks that they were not fitted on.
+
+    Parameters
+    ----------
+    recipes : one or several of str, path or Recipe
+        See `get_recipe`. They are compared on the tracks that all of them can analyse.
+    labels : str, optional
+        For a folder: ``"folders"`` or ``"tag:NAME"``. By default, whichever is plainly meant.
+    classifiers : sequence of str
+        Try each recipe with each of these, in place of its own.
+    sweep : mapping
+        Settings and their values, such as ``{"order": [1, 2, 3]}``. Every combination is tried.
+    folds : int or "loo", optional
+        How many folds, or leave one out. By default a manifest's ``split`` or ``fold`` column, and otherwise 10.
+    grouped : bool
+        Keep artists and duplicate audio together. False deals out single tracks, as the papers do, and leaks.
+    mp3 : sequence of int
+        Also test copies re-encoded at these kbit/s, after fitting on the originals.
+    jobs : int, optional
+        Cores to use; by default all.
+    """
+    jobs, mp3 = n_workers(jobs), tuple(dict.fromkeys(mp3))
+    check_folds(folds, seed)
+    if set(mp3) - set(MP3_KBIT_PER_SECOND):
+        raise UsageError(f"MP3 bit rates are {', '.join(map(str, MP3_KBIT_PER_SECOND))} kbit/s; got {list(mp3)}")
+    trials = _distinct(_trials(recipes, classifiers, sweep or {}))
+    found = read_source(source, labels=labels, progress=progress)
+    collection = Collection(found, [recipe for recipe, _ in trials], mp3=mp3, jobs=jobs, progress=progress)
+    examples = collection.examples
+    with about(found.path):
+        plan = supplied_folds(examples) if folds is None and grouped else None
+        plan = plan or make_folds(examples, folds or _N_FOLDS, together="artists" if grouped else "nothing", seed=seed)
+
+    results = []
+    for _, group in groupby(trials, key=lambda trial: (trial[0].frames, trial[0].integration)):
+        alike = list(group)
+        versions = [collection.windows(alike[0][0], mp3=rate) for rate in (0, *mp3)]
+        for recipe, varied in alike:
+            with about(found.path):
+                scores = cross_validate(recipe, versions, examples, plan, seed=seed, jobs=jobs, progress=progress)
+            for rate, version in zip((0, *mp3), scores, strict=True):
+                name = f"{recipe.name} on MP3 at {rate} kbit/s" if rate else recipe.name
+                result = collection.result(recipe, plan, version)
+                results.append(replace(result, name=name, varied=varied, mp3_kbit_per_second=rate))
+    return Evaluation(found.path, tuple(results), collection.skipped, collection.notes + plan.notes)
+
+
+def _trials(
+    recipes: RecipeLike | Iterable[RecipeLike], classifiers: Sequence[str], sweep: Mapping[str, Iterable[object]]
+) -> Iterator[tuple[Recipe, dict[str, object]]]:
+    axes = {full_name(setting): list(values) for setting, values in sweep.items()}
+    if classifiers:
+        if "learner.classifier" in axes:
+            raise UsageError("give the classifiers or sweep learner.classifier, not both")
+        axes["learner.classifier"] = [classifiers] if isinstance(classifiers, str) else list(classifiers)
+    several = isinstance(recipes, Iterable) and not isinstance(recipes, str)
+    for base in recipes if several else [recipes]:  # type: ignore[union-attr]
+        for values in product(*axes.values()):
+            recipe = get_recipe(base, dict(zip(axes, values, strict=True)))  # type: ignore[arg-type]
+            varied = {setting: setting_of(recipe, setting) for setting in axes}
+            name = recipe.name + (f"+{recipe.learner.classifier}" if "learner.classifier" in axes else "")
+            changes = [f"{k.partition('.')[2]}={spell(v)}" for k, v in varied.items() if k != "learner.classifier"]
+            yield msgspec.structs.replace(recipe, name=" ".join([name, *changes])), varied
+
+
+def _distinct(trials: Iterable[tuple[Recipe, dict[str, object]]]) -> list[tuple[Recipe, dict[str, object]]]:
+    by_name: dict[str, tuple[Recipe, dict[str, object]]] = {}
+    for recipe, varied in trials:
+        if by_name.setdefault(recipe.name, (recipe, varied))[0] != recipe:
+            raise UsageError(f"two different recipes are called {recipe.name!r}; give each its own name")
+    if not by_name:
+        raise UsageError("there is nothing to evaluate: no recipe, or a sweep with no values")
+    return list(by_name.values())

@@ -1,0 +1,53 @@
+"""Get a recipe or a model that is known to work."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from timbrel.analysis.pooling import feature_names
+from timbrel.analysis.validity import check_recipe
+from timbrel.errors import ModelError, RecipeError
+from timbrel.model.overrides import override, read_recipe
+from timbrel.model.recipe import BUILT_IN, DEFAULT, Recipe
+from timbrel.model.trained import Model, read_model
+from timbrel.writing import StrPath
+
+RecipeLike = Recipe | StrPath
+
+
+def get_recipe(recipe: RecipeLike = DEFAULT, settings: Mapping[str, object] | None = None) -> Recipe:
+    """Look up a recipe, change some of its settings, and check the result.
+
+    Parameters
+    ----------
+    recipe : str, path or Recipe
+        The name of a built-in recipe, or a TOML file.
+    settings : mapping, optional
+        For example ``{"integration.order": 5, "classifier": "lm"}``.
+    """
+    if not isinstance(recipe, Recipe):
+        path = Path(recipe).expanduser()
+        if str(recipe).lower() in BUILT_IN:
+            recipe = BUILT_IN[str(recipe).lower()]
+        elif path.suffix.lower() == ".toml" or path.is_file():
+            recipe = read_recipe(path)
+        else:
+            raise RecipeError(f"there is no recipe {str(recipe)!r}; give one of {', '.join(BUILT_IN)}, or a TOML file")
+    recipe = override(recipe, settings or {})
+    check_recipe(recipe)
+    return recipe
+
+
+def load_model(path: StrPath) -> Model:
+    """Read a model file. It is data, so opening a stranger's runs no code."""
+    model = read_model(Path(path).expanduser())
+    try:
+        check_recipe(model.recipe)
+        with np.errstate(all="ignore"):
+            trial = model.probabilities(np.ones((2, len(feature_names(model.recipe))), np.float32))
+        if not trial.shape == (len(model.labels),) == (len(model.thresholds),) or not np.isfinite(trial).all():
+            raise ValueError("it does not give one probability for each label")
+    except (ValueError, IndexError, TypeError, ArithmeticError, MemoryError) as error:
+        raise ModelError(f"{path}: damaged, as its parts do not fit together ({error})") from error
+    return model
