@@ -16,6 +16,8 @@ from .evaluation.significance import Comparison as Comparison
 from .evaluation.significance import compare as compare
 from .model.recipe import Recipe as Recipe
 from .model.trained import Model as Model
+from .report.evaluation import write_report as write_report
+from .report.explanation import write_explanation as write_explanation
 from .sources.read import read_source as read_source
 from .workflows.analyse import Skipped as Skipped
 from .workflows.classify import Prediction as Prediction
@@ -24,6 +26,13 @@ from .workflows.demo import Demo as Demo
 from .workflows.demo import demo as demo
 from .workflows.evaluate import Evaluation as Evaluation
 from .workflows.evaluate import evaluate as evaluate
+from .workflows.explain import explain as explain
+from .workflows.explain_model import ModelExplanation as ModelExplanation
+from .workflows.explain_track import TrackExplanation as TrackExplanation
+from .workflows.features import Export as Export
+from .workflows.features import TrackFeatures as TrackFeatures
+from .workflows.features import export_features as export_features
+from .workflows.features import extract_features as extract_features
 from .workflows.recipes import get_recipe as get_recipe
 from .workflows.recipes import load_model as load_model
 from .workflows.scan import Scan as Scan

@@ -1,5 +1,6 @@
 """Apply an `Integration` to one unbroken run of frames, and name the columns that it gives."""
 
+import math
 from collections.abc import Sequence
 from itertools import combinations_with_replacement, pairwise
 
@@ -72,7 +73,9 @@ class Integrator:
         taper, compression = settings.taper, settings.compression
         match settings.method:
             case "dar" | "mar":
-                return (dar if settings.method == "dar" else mar)(frames, lags=self.lags, window=window, hop=hop)
+                limit = math.inf if settings.max_weight == "none" else settings.max_weight
+                fit = dar if settings.method == "dar" else mar
+                return fit(frames, lags=self.lags, window=window, hop=hop, max_weight=limit)
             case "periodogram":
                 return modulation.periodogram(frames, window=window, hop=hop, taper=taper, compression=compression)
             case "fc":

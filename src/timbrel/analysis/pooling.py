@@ -5,7 +5,7 @@ import numpy as np
 from timbrel.analysis.integrator import Integrator
 from timbrel.analysis.result import Analysis, Status
 from timbrel.analysis.short_time import coefficient_names
-from timbrel.arrays import Windows
+from timbrel.arrays import Floats, Windows
 from timbrel.model.recipe import Recipe
 
 _MIN_SOUND_SECONDS = 0.1  # Less than this in a silent file is a click.
@@ -35,24 +35,29 @@ def verdict(analysis: Analysis, recipe: Recipe) -> tuple[Status, str]:
 
 
 def track_windows(analysis: Analysis, recipe: Recipe, *, max_windows: int | None = None) -> Windows:
-    """Give the float32 windows of a track whose `verdict` is ``ok``.
+    """Give the windows that a learner sees: at most the recipe's ``max_windows``, and at most the argument's."""
+    limit = recipe.integration.max_windows
+    return timed_windows(analysis, recipe, limit=min(limit, max_windows or limit))[1]
 
-    A long track gets a longer hop, so that at most ``max_windows`` cover it evenly. Where no run of sound fills a
-    window, as with a single bark in a silent file, the runs are continued with silence.
+
+def timed_windows(analysis: Analysis, recipe: Recipe, *, limit: int | None = None) -> tuple[Floats, Windows]:
+    """Give the start in seconds and the float32 features of each window of a track whose `verdict` is ``ok``.
+
+    With a ``limit``, a long track gets a longer hop, so that its windows still cover it evenly. Where no run of sound
+    fills a window, as with a single bark in a silent file, the runs are continued with silence.
     """
     integrator = integrator_of(recipe)
-    length, limit = integrator.min_frames, min(recipe.integration.max_windows, max_windows or np.inf)
-    runs = [run for run in analysis.runs if len(run) >= length]
-    if not runs:
-        sounds = [run for run in analysis.runs if len(run) >= _MIN_SOUND_SECONDS * integrator.frame_rate]
-        runs = [np.concatenate([run, analysis.silence.repeat(length - len(run), axis=0)]) for run in sounds]
+    length, rate = integrator.min_frames, integrator.frame_rate
+    shortest = length if max(analysis.run_lengths) >= length else _MIN_SOUND_SECONDS * rate
+    kept = [(start, run) for start, run in zip(analysis.run_starts, analysis.runs, strict=True) if len(run) >= shortest]
+    runs = [np.concatenate([run, analysis.silence.repeat(max(0, length - len(run)), axis=0)]) for _, run in kept]
     if integrator.is_whole:
         rows = np.concatenate([integrator(run) for run in runs])
-        return np.average(rows, axis=0, weights=[len(run) for run in runs], keepdims=True).astype(np.float32)
-    hop = max(integrator.hop, int(sum(len(run) - length for run in runs) / limit) + 1)
-    return thin(np.concatenate([integrator(run, hop=hop) for run in runs], dtype=np.float32), int(limit))
-
-
-def thin(rows: Windows, limit: int) -> Windows:
-    """Keep at most ``limit`` rows, evenly spread."""
-    return rows if len(rows) <= limit else rows[(2 * np.arange(limit) + 1) * len(rows) // (2 * limit)]
+        mean = np.average(rows, axis=0, weights=[len(run) for run in runs], keepdims=True)
+        return np.array([kept[0][0] / rate]), mean.astype(np.float32)
+    hop = max(integrator.hop, sum(len(run) - length for run in runs) // limit + 1 if limit else 0)
+    parts = [integrator(run, hop=hop) for run in runs]
+    starts = np.concatenate([start + hop * np.arange(len(part)) for (start, _), part in zip(kept, parts, strict=True)])
+    count = min(len(starts), limit or len(starts))
+    chosen = (2 * np.arange(count) + 1) * len(starts) // (2 * count)
+    return starts[chosen] / rate, np.concatenate(parts, dtype=np.float32)[chosen]

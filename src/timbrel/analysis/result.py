@@ -20,6 +20,8 @@ class Analysis:
         The length of all the audio that decodes, silence included.
     run_lengths : tuple of int
         The frames in each unbroken run of sound.
+    run_starts : tuple of int
+        Where each run begins, in frames from the start of the track.
     values : ndarray of shape (sum(run_lengths) + 1, n_coefficients) or None
         The runs end to end, and last the frame that silence gives. None where they were not asked for.
     outline : ndarray or None
@@ -30,6 +32,7 @@ class Analysis:
     reason: str = ""
     seconds: float | None = None
     run_lengths: tuple[int, ...] = ()
+    run_starts: tuple[int, ...] = ()
     values: Frames | None = None
     outline: Floats | None = None
 

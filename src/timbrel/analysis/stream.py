@@ -4,7 +4,7 @@ import numpy as np
 
 from timbrel.analysis.result import Analysis
 from timbrel.analysis.short_time import Measures, ShortTime
-from timbrel.arrays import Booleans, Floats, Samples
+from timbrel.arrays import Booleans, Floats, Integers, Samples
 from timbrel.features.outline import outline
 from timbrel.model.recipe import FrameSettings
 
@@ -29,7 +29,7 @@ class FrameStream:
         self._buffer = np.empty(self._size, np.float32)
         self._n_buffered = 0
         self._excerpts: list[tuple[int, Measures]] = []
-        self._position = 0
+        self._position = -1
         self._n_sounding = 0
         self._stride = 1
         self._peak = 0.0
@@ -60,7 +60,8 @@ class FrameStream:
         frames = self._features.finish(measures, sounding=sounding)
         values = np.concatenate([*(frames[start:stop] for start, stop in spans), frames[-1:]])
         course = outline(np.concatenate([measures["mfcc"][start:stop] for start, stop in spans]))
-        return Analysis("ok", "", seconds, tuple(stop - start for start, stop in spans), values, course)
+        lengths, starts = tuple(stop - start for start, stop in spans), self._times(np.array(spans)[:, 0])
+        return Analysis("ok", "", seconds, lengths, tuple(starts.tolist()), values, course)
 
     def _take_excerpt(self) -> None:
         self._position += 1
@@ -79,11 +80,14 @@ class FrameStream:
     def _spans(self, sounding: Booleans) -> list[tuple[int, int]]:
         """Find the runs: from sound to sound, across neither a long silence nor audio that was left out."""
         indices = np.flatnonzero(sounding)
-        excerpts, offsets = np.divmod(indices, self._n_frames)
-        times = np.array([position for position, _ in self._excerpts])[excerpts] * self._n_frames + offsets
-        ends = np.flatnonzero(np.diff(times) > _GAP_SECONDS * self._settings.frame_rate)
+        ends = np.flatnonzero(np.diff(self._times(indices)) > _GAP_SECONDS * self._settings.frame_rate)
         starts, stops = indices[np.r_[0, ends + 1]], indices[np.r_[ends, -1]] + 1
         return list(zip(starts.tolist(), stops.tolist(), strict=True))
+
+    def _times(self, indices: Integers) -> Integers:
+        """Convert indices among the frames that were kept to indices among all the track's frames."""
+        excerpts, offsets = np.divmod(indices, self._n_frames)
+        return np.asarray(np.array([position for position, _ in self._excerpts])[excerpts] * self._n_frames + offsets)
 
 
 def _power(measures: Measures) -> Floats:

@@ -16,7 +16,7 @@ MIGRATIONS = (
         "CREATE TABLE requests (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE)",
         """CREATE TABLE analyses (
             id INTEGER PRIMARY KEY, identity TEXT NOT NULL, request INTEGER NOT NULL REFERENCES requests,
-            status TEXT NOT NULL, reason TEXT NOT NULL, seconds REAL, run_lengths TEXT NOT NULL,
+            status TEXT NOT NULL, reason TEXT NOT NULL, seconds REAL, runs TEXT NOT NULL,
             n_bytes INTEGER NOT NULL, used_at REAL NOT NULL, UNIQUE (identity, request)
         )""",
         """CREATE TABLE frames (

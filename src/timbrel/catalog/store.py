@@ -95,20 +95,20 @@ class Catalog:
         """Give an audio's analysis. None if there is none, or if its frames are wanted and were not kept."""
         if identity in self._analyses:
             return self._analyses[identity]
-        query = """SELECT id, status, reason, seconds, run_lengths, outline, float32s
+        query = """SELECT id, status, reason, seconds, runs, outline, float32s
             FROM analyses LEFT JOIN frames ON ? AND analysis = id WHERE identity = ? AND request = ?"""
         row = self._db.execute(query, [with_frames, identity, self._request]).fetchone()
         if row is None:
             return None
-        key, status, reason, seconds, lengths, outline, data = row
-        run_lengths = tuple(json.loads(lengths))
+        key, status, reason, seconds, runs, outline, data = row
+        lengths, starts = map(tuple, json.loads(runs))
         self._used.append(key)
         if not with_frames or status != "ok":
-            return Analysis(status, reason, seconds, run_lengths)
+            return Analysis(status, reason, seconds, lengths, starts)
         if data is None:
             return None
-        values = np.frombuffer(data, "<f4").reshape(sum(run_lengths) + 1, -1)
-        return Analysis(status, reason, seconds, run_lengths, values, np.frombuffer(outline, "<f4"))
+        values = np.frombuffer(data, "<f4").reshape(sum(lengths) + 1, -1)
+        return Analysis(status, reason, seconds, lengths, starts, values, np.frombuffer(outline, "<f4"))
 
     def remember_file(self, path: str, record: FileRecord) -> None:
         """Note what the file at a real path holds."""
@@ -149,11 +149,12 @@ class Catalog:
             data = blobs[identity]
             data = data if len(data) <= room else b""
             room -= len(data)
-            facts = [analysis.status, analysis.reason, analysis.seconds, json.dumps(analysis.run_lengths)]
+            runs = json.dumps([analysis.run_lengths, analysis.run_starts])
+            facts = [analysis.status, analysis.reason, analysis.seconds, runs]
             [(key,)] = self._db.execute(
                 """INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (identity, request) DO UPDATE
-                SET (status, reason, seconds, run_lengths, n_bytes, used_at) = (excluded.status, excluded.reason,
-                    excluded.seconds, excluded.run_lengths, excluded.n_bytes, excluded.used_at) RETURNING id""",
+                SET (status, reason, seconds, runs, n_bytes, used_at) = (excluded.status, excluded.reason,
+                    excluded.seconds, excluded.runs, excluded.n_bytes, excluded.used_at) RETURNING id""",
                 [identity, self._request, *facts, len(data), self._opened_at],
             )
             self._db.execute("DELETE FROM frames WHERE analysis = ?", [key])

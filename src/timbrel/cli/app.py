@@ -8,12 +8,20 @@ from typing import Annotated
 
 import typer
 
-from timbrel.cli import classify, demo, evaluate, scan, train
+from timbrel.cli import classify, demo, evaluate, explain, features, scan, train
 from timbrel.cli.output import say
 from timbrel.errors import TimbrelError, UsageError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (demo.demo, train.train, classify.classify, evaluate.evaluate, scan.scan):
+for command in (
+    demo.demo,
+    train.train,
+    classify.classify,
+    evaluate.evaluate,
+    scan.scan,
+    features.features,
+    explain.explain,
+):
     app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 

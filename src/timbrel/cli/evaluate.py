@@ -20,8 +20,10 @@ from timbrel.cli.options import (
     SourcePath,
     assignments,
     check_output,
+    items,
+    numbers,
 )
-from timbrel.cli.output import write_records
+from timbrel.cli.output import say, write_records
 from timbrel.cli.summaries import say_caveats, show_evaluation
 from timbrel.errors import UsageError
 from timbrel.model.recipe import DEFAULT
@@ -57,6 +59,9 @@ def evaluate(
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Write the prediction for each track.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page of figures and tables.")
+    ] = None,
     form: OutputFormat = Format.TABLE,
     jobs: Jobs = None,
 ) -> None:
@@ -64,19 +69,19 @@ def evaluate(
 
     Example: timbrel evaluate labels.csv --recipe mar --recipe meanvar
     """
-    if predictions:
-        check_output(predictions, source=source)
+    for output in filter(None, (predictions, report)):
+        check_output(output, source=source)
     with Meter() as meter:
         evaluation = timbrel.evaluate(
             source,
             [timbrel.get_recipe(name, assignments(settings)) for name in recipes or [DEFAULT]],
             labels=labels,
-            classifiers=_items(classifiers),
-            sweep={key: _items([values]) for key, values in assignments(sweep, option="--sweep").items()},
+            classifiers=items(classifiers),
+            sweep={key: items([values]) for key, values in assignments(sweep, option="--sweep").items()},
             folds=_folds(folds),
             grouped=not ungrouped,
             seed=seed,
-            mp3=[_number(rate, "--mp3 takes numbers of kbit/s") for rate in _items(mp3)],
+            mp3=numbers(mp3, option="--mp3"),
             jobs=jobs,
             progress=meter,
         )
@@ -87,20 +92,15 @@ def evaluate(
         write_records(evaluation.records(), form, columns=_COLUMNS)
     if predictions:
         evaluation.save_predictions(predictions)
-
-
-def _items(texts: list[str] | None) -> list[str]:
-    return [item.strip() for text in texts or () for item in text.split(",") if item.strip()]
+        say(f"Wrote {predictions}")
+    if report:
+        timbrel.write_report(evaluation, report)
+        say(f"Wrote {report}")
 
 
 def _folds(text: str | None) -> int | Literal["loo"] | None:
     if text is None:
         return None
-    return "loo" if text.lower() == "loo" else _number(text, "--folds takes a number or loo")
-
-
-def _number(text: str, rule: str) -> int:
-    try:
-        return int(text)
-    except ValueError:
-        raise UsageError(f"{rule}; got {text!r}") from None
+    if text.lower() != "loo" and not text.isdecimal():
+        raise UsageError(f"--folds takes a number or loo; got {text!r}")
+    return int(text) if text.isdecimal() else "loo"

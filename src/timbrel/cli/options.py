@@ -48,6 +48,19 @@ def assignments(texts: list[str] | None, *, option: str = "--set") -> dict[str, 
     return {key: value for key, _, value in pairs}
 
 
+def items(texts: list[str] | None) -> list[str]:
+    """Parse an option that may be repeated, and may hold several values between commas."""
+    return [item.strip() for text in texts or () for item in text.split(",") if item.strip()]
+
+
+def numbers(texts: list[str] | None, *, option: str) -> list[int]:
+    """Do as `items`, for whole numbers."""
+    try:
+        return [int(item) for item in items(texts)]
+    except ValueError:
+        raise UsageError(f"{option} takes whole numbers; got {','.join(texts or ())!r}") from None
+
+
 def check_output(path: Path, *, source: Path | None = None) -> None:
     """Refuse, before the long work, an output that cannot be written or that a slip of the hand would destroy."""
     check_writable(path)

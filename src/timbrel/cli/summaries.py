@@ -9,7 +9,7 @@ from timbrel.cli.output import say, show, show_table
 from timbrel.text import count, percent
 
 if TYPE_CHECKING:
-    from timbrel import Evaluation, Result, Skipped, Training
+    from timbrel import Evaluation, Skipped, Training
 
 
 def say_caveats(notes: Sequence[str], skipped: Sequence[Skipped]) -> None:
@@ -25,7 +25,7 @@ def show_training(training: Training) -> None:
     model, result = training.model, training.result
     labels, tracks = count(len(model.labels), "label"), count(training.n_tracks, "track")
     show(f"Learned {labels} from {tracks}, with the recipe {model.recipe.name}.")
-    show(f"Accuracy {_accuracy(result)}, where chance is {percent(result.chance)} ({result.protocol}).")
+    show(f"Accuracy {result.summary}, where chance is {percent(result.chance)} ({result.protocol}).")
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
@@ -35,7 +35,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
     show(f"Tested {count(len(best.paths), 'track')}. Chance (always the commonest label): {percent(best.chance)}")
     show()
     rows = [
-        (r.name, _accuracy(r), " to ".join(map(percent, r.interval)), percent(r.balanced_accuracy))
+        (r.name, r.summary, " to ".join(map(percent, r.interval)), percent(r.balanced_accuracy))
         for r in evaluation.results
     ]
     show_table(
@@ -44,15 +44,8 @@ def show_evaluation(evaluation: Evaluation) -> None:
     if comparisons := evaluation.comparisons:
         show()
         show(f"{best.name} against the others ({comparisons[0].test}, uncorrected):")
-        tests = [
-            (c.second, f"{100 * c.difference:+.1f}", "-" if c.t is None else f"{c.t:.2f}", f"{c.p_value:.2g}")
-            for c in comparisons
-        ]
-        show_table([("recipe", "points", "t", "p"), *tests], align="<>>>")
+        tests = [(comparison.second, *comparison.cells) for comparison in comparisons]
+        show_table([("recipe", "points behind", "t", "p"), *tests], align="<>>>")
     show()
     by_label = [(s.label, s.n_tracks, percent(s.precision), percent(s.recall), percent(s.f1)) for s in best.per_label]
     show_table([(f"label ({best.name})", "tracks", "precision", "recall", "F1"), *by_label], align="<>>>>")
-
-
-def _accuracy(result: Result) -> str:
-    return f"{percent(result.accuracy)} ± {100 * result.standard_error:.1f}"

@@ -14,8 +14,10 @@ from timbrel.learn.from_recipe import fit_classifier, fit_from_moments, needs_on
 from timbrel.learn.moments import Moments
 from timbrel.model.classifier import Classifier
 from timbrel.model.recipe import Recipe
+from timbrel.model.steps import FilterBank
 from timbrel.progress import Progress, no_progress
 
+_MAX_BANKS = 10
 _MAX_THREADS = 4  # Each holds a few copies of the training windows.
 
 
@@ -28,7 +30,7 @@ def cross_validate(
     seed: int = 0,
     jobs: int = 1,
     progress: Progress = no_progress,
-) -> Floats:
+) -> tuple[Floats, tuple[FilterBank, ...]]:
     """Give out-of-fold scores.
 
     Parameters
@@ -38,12 +40,15 @@ def cross_validate(
 
     Returns
     -------
-    ndarray of shape (n_versions, n_tracks, n_labels)
+    scores : ndarray of shape (n_versions, n_tracks, n_labels)
         NaN for tracks in no fold. A label that a fit never saw gets the lowest score.
+    banks : tuple of FilterBank
+        The filters that the first ten folds learned, if any.
     """
     n_folds, stage = len(folds.names), f"Testing {recipe.name}"
     fitter = _Fitter(recipe, versions[0], examples, folds, seed)
     scores = np.full((len(versions), examples.n_tracks, len(examples.labels)), np.nan)
+    banks = []
     progress(stage, 0, n_folds)
     with threadpool_limits(1):
         threads = ThreadPoolExecutor(min(jobs, _MAX_THREADS))
@@ -56,10 +61,12 @@ def cross_validate(
                     lowest = found.min(axis=1, keepdims=True) - 1e-9 if classifier.rule == "weighted" else 0
                     scores[version, held_out] = lowest
                     scores[version, held_out[:, None], np.flatnonzero(seen)] = found
+                if classifier.bank and fold < _MAX_BANKS:
+                    banks.append(classifier.bank)
                 progress(stage, fold + 1, n_folds)
         finally:
             threads.shutdown(cancel_futures=True)
-    return scores
+    return scores, tuple(banks)
 
 
 class _Fitter:

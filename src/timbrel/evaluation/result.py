@@ -10,6 +10,7 @@ from scipy.special import betaincinv
 from timbrel.arrays import Booleans, Floats, Integers
 from timbrel.evaluation.folds import Kind
 from timbrel.model.recipe import Recipe
+from timbrel.model.steps import FilterBank
 
 
 class LabelScore(NamedTuple):
@@ -40,10 +41,12 @@ class Result:
     ----------
     name : str
         The recipe's name, and whatever sets this result apart from the others of its evaluation.
-    varied : dict
-        The settings that were crossed or swept, by their full names.
+    base, varied
+        The name of the recipe as it was given, and the settings that were then crossed or swept.
     mp3_kbit_per_second : int
         The bit rate of the copies that were tested, or 0 for the originals.
+    banks : tuple of FilterBank
+        The filters that the first ten folds learned, if any.
     paths, folds, targets, scores
         For each tested track: its path, its fold's index, its label's index, and its score for each label. A track
         with several labels counts as right if the best is any of them.
@@ -59,11 +62,18 @@ class Result:
     folds: Integers
     targets: Integers
     scores: Floats
+    base: str = ""
     varied: dict[str, object] = field(default_factory=dict)
     mp3_kbit_per_second: int = 0
+    banks: tuple[FilterBank, ...] = ()
 
     def __repr__(self) -> str:
-        return f"<Result {self.name!r}: {self.accuracy:.1%} ± {100 * self.standard_error:.1f}; {self.protocol}>"
+        return f"<Result {self.name!r}: {self.summary}; {self.protocol}>"
+
+    @property
+    def summary(self) -> str:
+        """The accuracy and its standard error, as text."""
+        return f"{self.accuracy:.1%} ± {100 * self.standard_error:.1f}"
 
     @property
     def predicted(self) -> Integers:

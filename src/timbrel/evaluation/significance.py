@@ -20,6 +20,12 @@ class Comparison(NamedTuple):
     t: float | None
     p_value: float
 
+    @property
+    def cells(self) -> tuple[str, str, str]:
+        """The difference in points, t and p, as text for a table."""
+        p_value = "< 0.001" if self.p_value < 0.001 else f"{self.p_value:.3f}"
+        return f"{100 * self.difference:.1f}", "-" if self.t is None else f"{self.t:.2f}", p_value
+
 
 def compare(first: Result, second: Result) -> Comparison:
     """Run the cross-validated paired t-test (Dietterich 1998), as Meng et al. do in section IV-F.

@@ -1,7 +1,7 @@
 """Autoregressive integration, DAR and MAR (Meng et al., section III).
 
 ``window`` and ``hop`` are in frames, as in `cut_windows`. ``lags`` is a model order P, meaning lags 1 to P, or any set
-of lags, such as ``(2, 4, 8)``.
+of lags, such as ``(2, 4, 8)``. ``max_weight`` is explained in `fit_mar`.
 """
 
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ from timbrel.features.windows import as_frames, window_and_hop
 Lags = int | Sequence[int]
 
 _RIDGE = 1e-11  # Of each regressor's energy: far above rounding error, far below any signal.
+_TAMING_RIDGES = 10.0 ** np.arange(-4, 4)
 _BATCH_VALUES = 1 << 17  # Lagged frames are laid out a cache-sized batch at a time.
 
 
@@ -49,10 +50,16 @@ def lag_set(lags: Lags) -> tuple[int, ...]:
     return spelt
 
 
-def fit_mar(frames: Frames, *, lags: Lags = 3, window: int | None = None, hop: int | None = None) -> Autoregression:
+def fit_mar(
+    frames: Frames, *, lags: Lags = 3, window: int | None = None, hop: int | None = None, max_weight: float = np.inf
+) -> Autoregression:
     """Fit a multivariate autoregression to each window by ordinary least squares.
 
     Only frames inside a window serve as its past. A coefficient that is constant in a window gets zero weights.
+
+    A window that is constant but for a frame or two, as at the edge of silence, gives weights in the thousands, and a
+    few such windows can ruin a classifier. Where a weight between standardised coefficients passes ``max_weight``, the
+    window is refitted with a ridge that is raised tenfold until none does. Other windows are untouched.
     """
     frames, lags = as_frames(frames), lag_set(lags)
     window, hop = window_and_hop(len(frames), window, hop)
@@ -63,22 +70,39 @@ def fit_mar(frames: Frames, *, lags: Lags = 3, window: int | None = None, hop: i
 
     # Taking out the overall level first keeps the sums of products well conditioned.
     level = np.full(len(frames), 1 / len(frames)) @ frames
-    products = _lagged_products(frames - level, lags, n_rows=n_rows, hop=hop)
+    centred = frames - level
+    products = _lagged_products(centred, lags, n_rows=n_rows, hop=hop)
     regressors, cross = products[:, : n_past + 1, : n_past + 1], products[:, : n_past + 1, n_past + 1 :]
     past = np.arange(n_past)
     regressors[:, past, past] += _RIDGE * (regressors[:, past, past] + n_rows * 1e-12 * np.tile(level**2, len(lags)))
     regressors[:, past, past] += 1e-150
 
     solution = np.linalg.solve(regressors, cross)
+    explained = cross.mT @ solution
+    if np.isfinite(max_weight):
+        spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(frames)) + 1e-30
+        past_spread = np.tile(spread, len(lags))
+        for ridge in _TAMING_RIDGES:
+            wild = (np.abs(solution[:, :n_past]) > max_weight * spread / past_spread[:, None]).any(axis=(1, 2))
+            if not wild.any():
+                break
+            penalty = np.diag(np.append(ridge * n_rows * past_spread**2, 0))
+            tamed = solution[wild] = np.linalg.solve(regressors[wild] + penalty, cross[wild])
+            explained[wild] = cross[wild].mT @ tamed + tamed.mT @ penalty @ tamed
     weights = solution[:, :n_past]
-    noise = (products[:, n_past + 1 :, n_past + 1 :] - cross.mT @ solution) / n_rows
+    noise = (products[:, n_past + 1 :, n_past + 1 :] - explained) / n_rows
     intercept = solution[:, n_past] + level - np.tile(level, len(lags)) @ weights
     return Autoregression(lags, weights.reshape(-1, len(lags), n_coefficients, n_coefficients).mT, intercept, noise)
 
 
-def fit_dar(frames: Frames, *, lags: Lags = 5, window: int | None = None, hop: int | None = None) -> Autoregression:
+def fit_dar(
+    frames: Frames, *, lags: Lags = 5, window: int | None = None, hop: int | None = None, max_weight: float = np.inf
+) -> Autoregression:
     """Fit each coefficient on its own past alone (equation 6). The matrices and the noise are diagonal."""
-    fits = [fit_mar(column[:, None], lags=lags, window=window, hop=hop) for column in as_frames(frames).T]
+    fits = [
+        fit_mar(column[:, None], lags=lags, window=window, hop=hop, max_weight=max_weight)
+        for column in as_frames(frames).T
+    ]
     identity = np.eye(len(fits))
     return Autoregression(
         fits[0].lags,
@@ -88,25 +112,29 @@ def fit_dar(frames: Frames, *, lags: Lags = 5, window: int | None = None, hop: i
     )
 
 
-def mar(frames: Frames, *, lags: Lags = 3, window: int | None = None, hop: int | None = None) -> Windows:
+def mar(
+    frames: Frames, *, lags: Lags = 3, window: int | None = None, hop: int | None = None, max_weight: float = np.inf
+) -> Windows:
     """Give each window's MAR features, ``[vec(B), v, vech(C)]`` with ``B = [A1, ..., AP]`` (equation 18).
 
     Returns
     -------
     ndarray of shape (n_windows, (n_lags + 1/2) * n_coefficients**2 + 3/2 * n_coefficients)
     """
-    fit = fit_mar(frames, lags=lags, window=window, hop=hop)
+    fit = fit_mar(frames, lags=lags, window=window, hop=hop, max_weight=max_weight)
     return np.hstack([fit.matrices.mT.reshape(len(fit.noise), -1), fit.intercept, vech(fit.noise)])
 
 
-def dar(frames: Frames, *, lags: Lags = 5, window: int | None = None, hop: int | None = None) -> Windows:
+def dar(
+    frames: Frames, *, lags: Lags = 5, window: int | None = None, hop: int | None = None, max_weight: float = np.inf
+) -> Windows:
     """Give each window's DAR features: equation 18 with only the diagonals of each A and of C.
 
     Returns
     -------
     ndarray of shape (n_windows, (n_lags + 2) * n_coefficients)
     """
-    fit = fit_dar(frames, lags=lags, window=window, hop=hop)
+    fit = fit_dar(frames, lags=lags, window=window, hop=hop, max_weight=max_weight)
     weights = fit.matrices.diagonal(axis1=2, axis2=3).reshape(len(fit.noise), -1)
     return np.hstack([weights, fit.intercept, fit.noise.diagonal(axis1=1, axis2=2)])
 

@@ -74,6 +74,7 @@ class TrackTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         frame_rate, window = settings.pop("frame_rate"), settings.pop("window_seconds")
         if "lags" in settings:
             settings["lags"] = () if settings["lags"] is None else tuple(settings["lags"])
+            settings["max_weight"] = settings["max_weight"] or "none"
         integration = Integration(method=self._method, window_seconds="whole" if window is None else window, **settings)
         return Integrator(integration, frame_rate)
 
@@ -131,7 +132,8 @@ class HZCRR(_Plain):
 class MAR(_Plain):
     """Multivariate autoregressive features; see `timbrel.features.mar` and `TrackTransformer`.
 
-    ``lags``, such as ``(2, 4, 8)``, replaces the lags from 1 to ``order``.
+    ``lags``, such as ``(2, 4, 8)``, replaces the lags from 1 to ``order``. For ``max_weight``, which the recipes set to
+    4, see `timbrel.features.fit_mar`.
     """
 
     _method: Method = "mar"
@@ -141,6 +143,7 @@ class MAR(_Plain):
         order: int = 3,
         *,
         lags: Sequence[int] | None = None,
+        max_weight: float | None = None,
         window_seconds: float | None = 1.2,
         hop_seconds: float = 0.4,
         frame_rate: float = FRAME_RATE,
@@ -148,6 +151,7 @@ class MAR(_Plain):
         super().__init__(window_seconds=window_seconds, hop_seconds=hop_seconds, frame_rate=frame_rate)
         self.order = order
         self.lags = lags
+        self.max_weight = max_weight
 
 
 class DAR(MAR):
@@ -160,12 +164,18 @@ class DAR(MAR):
         order: int = 5,
         *,
         lags: Sequence[int] | None = None,
+        max_weight: float | None = None,
         window_seconds: float | None = 2.2,
         hop_seconds: float = 0.4,
         frame_rate: float = FRAME_RATE,
     ) -> None:
         super().__init__(
-            order, lags=lags, window_seconds=window_seconds, hop_seconds=hop_seconds, frame_rate=frame_rate
+            order,
+            lags=lags,
+            max_weight=max_weight,
+            window_seconds=window_seconds,
+            hop_seconds=hop_seconds,
+            frame_rate=frame_rate,
         )
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from timbrel.arrays import Floats, Windows
 from timbrel.model.recipe import Rule
 from timbrel.model.scorers import Scorer
-from timbrel.model.steps import Step
+from timbrel.model.steps import FilterBank, Step
 
 _BATCH_TRACKS = 128
 
@@ -45,6 +45,11 @@ class Classifier(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     steps: tuple[Step, ...]
     scorer: Scorer
     rule: Rule
+
+    @property
+    def bank(self) -> FilterBank | None:
+        """The learned filter bank, if there is one."""
+        return next((step for step in self.steps if isinstance(step, FilterBank)), None)
 
     def outputs(self, rows: Windows) -> Floats:
         """Give the scorer's raw outputs, of shape ``(n_windows, n_labels)``."""

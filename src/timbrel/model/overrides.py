@@ -1,6 +1,5 @@
 """Change a recipe's settings, from Python values, command-line text or a TOML file."""
 
-import difflib
 import re
 import tomllib
 from collections.abc import Mapping
@@ -11,39 +10,9 @@ import msgspec
 
 from timbrel.errors import RecipeError
 from timbrel.model.recipe import BUILT_IN, DEFAULT, Recipe
+from timbrel.model.settings import SECTIONS, full_name
 
 _MAX_FILE_BYTES = 1 << 20
-_SECTIONS = {
-    section: settings for section, settings in msgspec.structs.asdict(BUILT_IN[DEFAULT]).items() if section != "name"
-}
-SETTINGS = tuple(f"{section}.{key}" for section, settings in _SECTIONS.items() for key in settings.__struct_fields__)
-
-
-def full_name(setting: str) -> str:
-    """Give a setting's ``section.key`` name. The section may be left out where only one has that key."""
-    setting = setting.strip().lower().replace("-", "_")
-    matches = [name for name in SETTINGS if setting in (name, name.partition(".")[2])]
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        raise RecipeError(f"{setting!r} could be {' or '.join(matches)}; say which")
-    close = difflib.get_close_matches(setting.rpartition(".")[2], [name.partition(".")[2] for name in SETTINGS], n=1)
-    hints = [name for name in SETTINGS if name.partition(".")[2] in close]
-    advice = f"did you mean {' or '.join(hints)}?" if hints else f"the settings are {', '.join(SETTINGS)}"
-    raise RecipeError(f"there is no setting {setting!r}; {advice}")
-
-
-def setting_of(recipe: Recipe, setting: str) -> object:
-    """Give the value of one setting."""
-    section, key = full_name(setting).split(".")
-    return getattr(getattr(recipe, section), key)
-
-
-def spell(value: object) -> str:
-    """Write a setting's value as it is typed on the command line."""
-    if isinstance(value, tuple):
-        return "+".join(map(spell, value))
-    return f"{value:.12g}" if isinstance(value, float) else str(value).lower()
 
 
 def override(recipe: Recipe, settings: Mapping[str, object]) -> Recipe:
@@ -54,7 +23,7 @@ def override(recipe: Recipe, settings: Mapping[str, object]) -> Recipe:
         data["integration"]["lags"] = ()
     for name, value in changes.items():
         section, key = name.split(".")
-        field = next(field for field in msgspec.structs.fields(_SECTIONS[section]) if field.name == key)
+        field = next(field for field in msgspec.structs.fields(SECTIONS[section]) if field.name == key)
         try:
             data[section][key] = msgspec.convert(_plain(value, is_list=isinstance(field.default, tuple)), field.type)
         except msgspec.ValidationError as error:

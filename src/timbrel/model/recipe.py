@@ -67,6 +67,7 @@ class Integration(_Settings, frozen=True, kw_only=True):
     hop_seconds: _Seconds = 0.4
     order: _Count = 3
     lags: Annotated[tuple[Annotated[int, Meta(ge=1, le=10_000)], ...], Meta(max_length=256)] = ()
+    max_weight: _Positive | Literal["none"] = 4.0
     bank: Literal["meng", "arenas-garcia"] = "meng"
     taper: Literal["none", "hann"] = "none"
     compression: Literal["none", "sqrt", "log"] = "none"

@@ -1,13 +1,38 @@
 """A trained model."""
 
+from collections.abc import Sequence
+
+import numpy as np
 from msgspec import Struct
 
-from timbrel.arrays import Floats, Windows
+from timbrel.arrays import Floats, Integers, Windows
 from timbrel.model.classifier import Classifier, evidence
 from timbrel.model.file import read_archive, write_archive
 from timbrel.model.recipe import Recipe
 from timbrel.model.scorers import softmax
 from timbrel.writing import StrPath
+
+
+class Profile(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+    """The training windows in brief, for `timbrel.explain`.
+
+    Attributes
+    ----------
+    label_means : ndarray of shape (n_labels, n_features)
+    mean, deviation : ndarray of shape (n_features,)
+    """
+
+    label_means: Floats
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def of(cls, tracks: Sequence[Windows], targets: Integers) -> "Profile":
+        """Summarise tracks, each weighing the same."""
+        means = np.array([track.mean(axis=0, dtype=np.float64) for track in tracks])
+        within = sum(track.var(axis=0, dtype=np.float64) for track in tracks) / len(tracks)
+        by_label = np.array([means[targets == label].mean(axis=0) for label in np.unique(targets)])
+        return cls(by_label, means.mean(axis=0), np.sqrt(within + means.var(axis=0)))
 
 
 class Model(Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=True):
@@ -23,6 +48,7 @@ class Model(Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=T
     thresholds : tuple of float or None
         For each label, the confidence from which it was right at least 90% of the time out of fold, or None if it
         never was.
+    profile : Profile
     """
 
     recipe: Recipe
@@ -30,6 +56,7 @@ class Model(Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=T
     classifier: Classifier
     sharpness: float
     thresholds: tuple[float | None, ...]
+    profile: Profile
 
     def __repr__(self) -> str:
         return f"<Model {self.recipe.name!r} of {', '.join(self.labels)}>"

@@ -1,9 +1,11 @@
 """Cross-validate recipes on a source, and compare them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, product
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -14,8 +16,8 @@ from timbrel.evaluation.cross_validation import cross_validate
 from timbrel.evaluation.folds import FoldCount, check_folds, make_folds, supplied_folds
 from timbrel.evaluation.result import Result, TrackResult
 from timbrel.evaluation.significance import Comparison, compare
-from timbrel.model.overrides import full_name, setting_of, spell
 from timbrel.model.recipe import DEFAULT, Recipe
+from timbrel.model.settings import full_name, setting_of, trial_name, used_settings
 from timbrel.progress import Progress, no_progress
 from timbrel.sources.read import read_source
 from timbrel.text import write_csv
@@ -85,6 +87,12 @@ class Evaluation:
             write_csv(file, ((result.name, *track) for result in self.results for track in result.tracks))
 
 
+class _Trial(NamedTuple):
+    recipe: Recipe
+    base: str
+    varied: dict[str, object]
+
+
 def evaluate(
     source: StrPath,
     recipes: RecipeLike | Iterable[RecipeLike] = DEFAULT,
@@ -124,51 +132,52 @@ def evaluate(
     check_folds(folds, seed)
     if set(mp3) - set(MP3_KBIT_PER_SECOND):
         raise UsageError(f"MP3 bit rates are {', '.join(map(str, MP3_KBIT_PER_SECOND))} kbit/s; got {list(mp3)}")
-    trials = _distinct(_trials(recipes, classifiers, sweep or {}))
+    trials = _trials(
+        [recipes] if isinstance(recipes, Recipe | str | os.PathLike) else recipes, classifiers, sweep or {}
+    )
     found = read_source(source, labels=labels, progress=progress)
-    collection = Collection(found, [recipe for recipe, _ in trials], mp3=mp3, jobs=jobs, progress=progress)
+    collection = Collection(found, [trial.recipe for trial in trials], mp3=mp3, jobs=jobs, progress=progress)
     examples = collection.examples
     with about(found.path):
         plan = supplied_folds(examples) if folds is None and grouped else None
         plan = plan or make_folds(examples, folds or _N_FOLDS, together="artists" if grouped else "nothing", seed=seed)
 
     results = []
-    for _, group in groupby(trials, key=lambda trial: (trial[0].frames, trial[0].integration)):
+    for _, group in groupby(trials, key=lambda trial: (trial.recipe.frames, trial.recipe.integration)):
         alike = list(group)
-        versions = [collection.windows(alike[0][0], mp3=rate) for rate in (0, *mp3)]
-        for recipe, varied in alike:
+        versions = [collection.windows(alike[0].recipe, mp3=rate) for rate in (0, *mp3)]
+        for recipe, base, varied in alike:
             with about(found.path):
-                scores = cross_validate(recipe, versions, examples, plan, seed=seed, jobs=jobs, progress=progress)
+                scores, banks = cross_validate(
+                    recipe, versions, examples, plan, seed=seed, jobs=jobs, progress=progress
+                )
             for rate, version in zip((0, *mp3), scores, strict=True):
                 name = f"{recipe.name} on MP3 at {rate} kbit/s" if rate else recipe.name
                 result = collection.result(recipe, plan, version)
-                results.append(replace(result, name=name, varied=varied, mp3_kbit_per_second=rate))
+                results.append(
+                    replace(result, name=name, base=base, varied=varied, mp3_kbit_per_second=rate, banks=banks)
+                )
     return Evaluation(found.path, tuple(results), collection.skipped, collection.notes + plan.notes)
 
 
 def _trials(
-    recipes: RecipeLike | Iterable[RecipeLike], classifiers: Sequence[str], sweep: Mapping[str, Iterable[object]]
-) -> Iterator[tuple[Recipe, dict[str, object]]]:
+    recipes: Iterable[RecipeLike], classifiers: Sequence[str], sweep: Mapping[str, Iterable[object]]
+) -> list[_Trial]:
     axes = {full_name(setting): list(values) for setting, values in sweep.items()}
     if classifiers:
         if "learner.classifier" in axes:
             raise UsageError("give the classifiers or sweep learner.classifier, not both")
         axes["learner.classifier"] = [classifiers] if isinstance(classifiers, str) else list(classifiers)
-    several = isinstance(recipes, Iterable) and not isinstance(recipes, str)
-    for base in recipes if several else [recipes]:  # type: ignore[union-attr]
-        for values in product(*axes.values()):
-            recipe = get_recipe(base, dict(zip(axes, values, strict=True)))  # type: ignore[arg-type]
-            varied = {setting: setting_of(recipe, setting) for setting in axes}
-            name = recipe.name + (f"+{recipe.learner.classifier}" if "learner.classifier" in axes else "")
-            changes = [f"{k.partition('.')[2]}={spell(v)}" for k, v in varied.items() if k != "learner.classifier"]
-            yield msgspec.structs.replace(recipe, name=" ".join([name, *changes])), varied
-
-
-def _distinct(trials: Iterable[tuple[Recipe, dict[str, object]]]) -> list[tuple[Recipe, dict[str, object]]]:
-    by_name: dict[str, tuple[Recipe, dict[str, object]]] = {}
-    for recipe, varied in trials:
-        if by_name.setdefault(recipe.name, (recipe, varied))[0] != recipe:
+    trials: dict[str, _Trial] = {}
+    for base, values in product(recipes, product(*axes.values())):
+        recipe = get_recipe(base, dict(zip(axes, values, strict=True)))
+        varied = {setting: setting_of(recipe, setting) for setting in axes}
+        trial = _Trial(msgspec.structs.replace(recipe, name=trial_name(recipe.name, varied)), recipe.name, varied)
+        if trials.setdefault(trial.recipe.name, trial) != trial:
             raise UsageError(f"two different recipes are called {recipe.name!r}; give each its own name")
-    if not by_name:
+    if not trials:
         raise UsageError("there is nothing to evaluate: no recipe, or a sweep with no values")
-    return list(by_name.values())
+    for setting in axes:
+        if not any(setting in used_settings(trial.recipe) for trial in trials.values()):
+            raise UsageError(f"{setting} has no effect on these recipes, so there is nothing to sweep")
+    return list(trials.values())

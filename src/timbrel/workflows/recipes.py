@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from timbrel.analysis.pooling import feature_names
@@ -44,10 +45,14 @@ def load_model(path: StrPath) -> Model:
     model = read_model(Path(path).expanduser())
     try:
         check_recipe(model.recipe)
+        n_features = len(feature_names(model.recipe))
         with np.errstate(all="ignore"):
-            trial = model.probabilities(np.ones((2, len(feature_names(model.recipe))), np.float32))
+            trial = model.probabilities(np.ones((2, n_features), np.float32))
         if not trial.shape == (len(model.labels),) == (len(model.thresholds),) or not np.isfinite(trial).all():
             raise ValueError("it does not give one probability for each label")
+        shapes = [array.shape for array in msgspec.structs.astuple(model.profile)]
+        if shapes != [(len(model.labels), n_features), (n_features,), (n_features,)]:
+            raise ValueError("its profile is of other features")
     except (ValueError, IndexError, TypeError, ArithmeticError, MemoryError) as error:
         raise ModelError(f"{path}: damaged, as its parts do not fit together ({error})") from error
     return model

@@ -15,7 +15,7 @@ from timbrel.learn.from_recipe import fit_classifier
 from timbrel.model.classifier import evidence
 from timbrel.model.recipe import DEFAULT
 from timbrel.model.scorers import softmax
-from timbrel.model.trained import Model
+from timbrel.model.trained import Model, Profile
 from timbrel.progress import Progress, no_progress
 from timbrel.sources.entries import Source
 from timbrel.sources.read import read_source
@@ -74,7 +74,7 @@ def train(
     examples, tracks = collection.examples, collection.windows(recipe)
     with about(found.path):
         folds = _calibration_folds(examples, seed)
-        [scores] = cross_validate(recipe, [tracks], examples, folds, seed=seed, jobs=jobs, progress=progress)
+        [scores], _ = cross_validate(recipe, [tracks], examples, folds, seed=seed, jobs=jobs, progress=progress)
     result = collection.result(recipe, folds, scores)
 
     out_of_fold = evidence(result.scores, rule=recipe.learner.voting)
@@ -89,7 +89,12 @@ def train(
         classifier = fit_classifier(recipe, windows, examples.targets, groups=groups, seed=seed)
     progress("Fitting", 1, 1)
     model = Model(
-        recipe=recipe, labels=examples.labels, classifier=classifier, sharpness=sharpness, thresholds=thresholds
+        recipe=recipe,
+        labels=examples.labels,
+        classifier=classifier,
+        sharpness=sharpness,
+        thresholds=thresholds,
+        profile=Profile.of(windows, examples.targets),
     )
     return Training(model, result, examples.n_tracks, collection.skipped, collection.notes + folds.notes)
 

@@ -1,0 +1,37 @@
+"""``timbrel explain``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import timbrel
+from timbrel.cli.options import RecipeName, Settings, assignments, check_output, numbers
+from timbrel.cli.output import show
+from timbrel.model.recipe import DEFAULT
+
+
+def explain(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A model or an audio file.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help=".html, .png, .svg or .pdf. By default NAME.explain.html here."
+        ),
+    ] = None,
+    recipe: RecipeName = DEFAULT,
+    settings: Settings = None,
+    start: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Where in a track. By default, its middle.")
+    ] = None,
+    orders: Annotated[str, typer.Option(metavar="P,...", help="Of a track's AR spectra.")] = "3,5,9,31",
+) -> None:
+    """Draw what a model listens to, or one track's dynamics.
+
+    Example: timbrel explain mine.timbrel -o mine.png
+    """
+    chosen, output = timbrel.get_recipe(recipe, assignments(settings)), output or Path(f"{file.stem}.explain.html")
+    check_output(output, source=file)
+    explanation = timbrel.explain(file, recipe=chosen, start_seconds=start, orders=numbers([orders], option="--orders"))
+    timbrel.write_explanation(explanation, output)
+    show(f"Wrote {output}")

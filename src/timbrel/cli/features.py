@@ -1,0 +1,40 @@
+"""``timbrel features``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import timbrel
+from timbrel.cli.meter import Meter
+from timbrel.cli.options import Jobs, Labels, Paths, RecipeName, Settings, assignments, check_output
+from timbrel.cli.output import show
+from timbrel.cli.summaries import say_caveats
+from timbrel.model.recipe import DEFAULT
+from timbrel.text import count
+
+
+def features(
+    paths: Paths,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=".npz, .csv, .parquet or .arff")],
+    recipe: RecipeName = DEFAULT,
+    settings: Settings = None,
+    frames: Annotated[bool, typer.Option("--frames", help="Export the short-time frames, not the windows.")] = False,
+    labels: Labels = None,
+    jobs: Jobs = None,
+) -> None:
+    """Export named features, a row for each window.
+
+    Given a manifest, or a folder and --labels, the rows carry their labels too.
+
+    Example: timbrel features ~/Music -o mar.parquet --set window_seconds=whole
+    """
+    chosen = timbrel.get_recipe(recipe, assignments(settings))
+    check_output(output, source=paths[0])
+    with Meter() as meter:
+        export = timbrel.export_features(
+            paths, output, recipe=chosen, labels=labels, frames=frames, jobs=jobs, progress=meter
+        )
+    say_caveats(export.notes, export.skipped)
+    shape = f"{count(export.n_rows, 'row')} of {count(len(export.names), 'feature')}"
+    show(f"Wrote {shape} from {count(export.n_tracks, 'track')} to {output}")

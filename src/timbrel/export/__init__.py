@@ -1,0 +1,1 @@
+"""Write tables of features in the formats that other tools read."""

@@ -1,0 +1,112 @@
+"""NPZ, CSV, Parquet and ARFF. Each writer holds a bounded part of the features in memory."""
+
+import io
+import os
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from timbrel.export.table import Rows, Table
+from timbrel.text import write_csv
+from timbrel.writing import replacing, replacing_text
+
+_ROW_GROUP_VALUES = 1 << 23
+_ARFF_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", '"': '\\"', "%": "\\%", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
+
+
+def _write_csv(path: Path, table: Table) -> None:
+    with replacing_text(path) as file:
+        write_csv(file, [(*table.text_columns, "start_seconds", *table.feature_names)])
+        for rows in table.tracks:
+            write_csv(texts := io.StringIO(), [(*rows.texts, "")])
+            prefix = texts.getvalue().removesuffix("\r\n")
+            file.writelines(f"{prefix}{numbers}\r\n" for numbers in _numbers(rows))
+
+
+def _write_arff(path: Path, table: Table) -> None:
+    def quoted(text: object) -> str:
+        return f"'{_valid(text).translate(_ARFF_ESCAPES)}'"
+
+    # Weka takes the last attribute as the class.
+    texts = [name for name in table.text_columns if name != "label"]
+    with replacing_text(path) as file:
+        file.write(f"% {table.recipe}\n@relation timbrel\n\n")
+        file.writelines(f"@attribute {name} string\n" for name in texts)
+        file.writelines(f"@attribute {name} numeric\n" for name in ("start_seconds", *table.feature_names))
+        if table.labels:
+            file.write(f"@attribute label {{{','.join(map(quoted, table.labels))}}}\n")
+        file.write("\n@data\n")
+        for rows in table.tracks:
+            cells = dict(zip(table.text_columns, map(quoted, rows.texts), strict=True))
+            prefix, suffix = ",".join(cells[name] for name in texts), f",{cells['label']}" if table.labels else ""
+            file.writelines(f"{prefix},{numbers}{suffix}\n" for numbers in _numbers(rows))
+
+
+def _write_npz(path: Path, table: Table) -> None:
+    texts, starts = [], []
+    with replacing(path) as file, tempfile.TemporaryFile(dir=path.parent) as spool:
+        for rows in table.tracks:  # The header of an array needs its length, which is known only at the end.
+            spool.write(rows.values.astype("<f4").tobytes())
+            texts.append([str(text) for text in rows.texts])
+            starts.append(rows.starts)
+        tracks = np.arange(len(starts)).repeat([len(times) for times in starts])
+        arrays = {f"{name}s": column for name, column in zip(table.text_columns, zip(*texts, strict=True), strict=True)}
+        others = {"names": table.feature_names, "track": tracks, "start_seconds": np.concatenate(starts)}
+        with zipfile.ZipFile(file, "w") as archive:
+            with archive.open("features.npy", "w", force_zip64=True) as member:
+                header = {"descr": "<f4", "fortran_order": False, "shape": (len(tracks), len(table.feature_names))}
+                np.lib.format.write_array_header_1_0(member, header)
+                spool.seek(0)
+                shutil.copyfileobj(spool, member)
+            for name, values in {**arrays, **others, "recipe": table.recipe}.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, np.asarray(values), allow_pickle=False)
+
+
+def _write_parquet(path: Path, table: Table) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    fields = [(name, pa.string()) for name in table.text_columns] + [("start_seconds", pa.float64())]
+    schema = pa.schema(fields + [(name, pa.float32()) for name in table.feature_names], {"recipe": table.recipe})
+    with replacing(path) as file, pq.ParquetWriter(file, schema, use_dictionary=list(table.text_columns)) as writer:
+        for batch in _batches(table):
+            tracks = np.arange(len(batch)).repeat([len(rows.starts) for rows in batch])
+            columns = zip(*(rows.texts for rows in batch), strict=True)
+            texts = [pa.array(list(map(_valid, column))).take(tracks) for column in columns]
+            starts, values = np.concatenate([r.starts for r in batch]), np.concatenate([r.values for r in batch])
+            writer.write_table(pa.table([*texts, starts, *np.ascontiguousarray(values.T)], schema=schema))
+
+
+def _batches(table: Table) -> Iterator[list[Rows]]:
+    batch, n_values = [], 0
+    for rows in table.tracks:
+        batch.append(rows)
+        n_values += rows.values.size
+        if n_values >= _ROW_GROUP_VALUES:
+            yield batch
+            batch, n_values = [], 0
+    if batch:
+        yield batch
+
+
+def _numbers(rows: Rows) -> Iterator[str]:
+    template = "%.4f" + ",%.9g" * rows.values.shape[1]  # Nine digits give a float32 back exactly.
+    return (template % (start, *values.tolist()) for start, values in zip(rows.starts, rows.values, strict=True))
+
+
+def _valid(text: object) -> str:
+    """Spell out the bytes of a name that are not UTF-8, for formats that allow nothing else."""
+    return os.fsencode(str(text)).decode(errors="backslashreplace")
+
+
+WRITERS: dict[str, Callable[[Path, Table], None]] = {
+    ".npz": _write_npz,
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+    ".arff": _write_arff,
+}

@@ -1,0 +1,50 @@
+"""Learned filters on an axis in Hz (Arenas-García et al., figures 2 and 4)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from timbrel.analysis.pooling import integrator_of
+from timbrel.analysis.short_time import coefficient_names
+from timbrel.model.recipe import Recipe
+from timbrel.model.steps import FilterBank
+from timbrel.report.panels import COLOURS, GREY, Canvas, Panel
+
+_MAX_BANKS = 6
+
+
+def filter_panels(banks: Sequence[FilterBank], recipe: Recipe, *, n_shown: int = 4) -> list[Panel]:
+    """Show the first filters of the first of ``banks`` over those of the rest; a panel per coefficient's bank."""
+    n_banks = len(banks[0].filters)
+    owners = [f", for {name}" for name in coefficient_names(recipe.frames)] if n_banks > 1 else [""]
+    return [_panel(banks, recipe, index, owner, n_shown) for index, owner in enumerate(owners[:_MAX_BANKS])]
+
+
+def _panel(banks: Sequence[FilterBank], recipe: Recipe, index: int, owner: str, n_shown: int) -> Panel:
+    hz, n_shown = integrator_of(recipe).frequencies, min(n_shown, *(bank.filters.shape[2] for bank in banks))
+
+    def draw(canvas: Canvas) -> None:
+        grid = canvas.subplots(n_shown, 2, sharex=True, squeeze=False)
+        for number, (left, right) in enumerate(grid):
+            for order, bank in reversed(list(enumerate(banks))):
+                weights = bank.filters[index, :, number]
+                contribution = weights * bank.deviation[index]
+                contribution = contribution / (np.abs(contribution).max() or 1)
+                for axes, values, colour in ((left, weights, COLOURS[0]), (right, contribution, COLOURS[1])):
+                    axes.plot(
+                        hz, values, color=GREY if order else colour, lw=0.5 if order else 1.3, alpha=0.5 if order else 1
+                    )
+            peak = hz[np.abs(contribution).argmax()]
+            right.text(0.98, 0.9, f"peak at {peak:.1f} Hz", ha="right", va="top", transform=right.transAxes)
+            left.set_ylabel(f"Filter {number + 1}")
+        grid[0, 0].set_title("Weight")
+        grid[0, 1].set_title("Contribution")
+        for axes in grid[-1]:
+            axes.set(xlabel="Modulation frequency (Hz)", xlim=(-0.015 * hz[-1], hz[-1]))
+
+    caption = (
+        "Bins with little power need large weights, so the contribution, which is weight times the bin's standard "
+        "deviation and is scaled to its peak, shows better what a filter responds to."
+    )
+    folds = f" Colour is the first fold's filter, and grey the next {len(banks) - 1} folds'." if len(banks) > 1 else ""
+    return Panel(f"Filters learned by {recipe.name}{owner}", caption + folds, 0.7 + 1.15 * n_shown, draw)

@@ -1,0 +1,35 @@
+"""Figures of what speaks for each of a model's labels."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from timbrel.arrays import Floats
+from timbrel.report.panels import Canvas, Panel, literal
+
+_MAX_LABELS = 60
+
+
+def support_panel(title: str, support: Mapping[str, Floats], labels: Sequence[str]) -> Panel:
+    """Show each group of features' share of each label's support."""
+    values = np.column_stack(list(support.values()))[:_MAX_LABELS]
+    shares = 100 * values / (np.abs(values).sum(axis=1, keepdims=True) + 1e-30)
+
+    def draw(canvas: Canvas) -> None:
+        axes, top = canvas.subplots(), max(1.0, np.abs(shares).max())
+        axes.imshow(shares, cmap="RdBu", vmin=-top, vmax=top, aspect="auto", interpolation="none")
+        is_crowded = sum(map(len, support)) > 60
+        axes.set_xticks(range(len(support)), support, rotation=35 * is_crowded, ha="right" if is_crowded else "center")
+        axes.set_yticks(range(len(shares)), [literal(label, limit=24) for label in labels[:_MAX_LABELS]])
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        for (row, column), share in np.ndenumerate(shares if len(support) <= 24 else np.empty((0, 0))):
+            colour = "w" if abs(share) > 0.6 * top else "k"
+            axes.text(column, row, str(round(share)), ha="center", va="center", size=8, color=colour)
+
+    caption = (
+        "How far each label's score falls when a group of features in that label's average window is set to the "
+        "average of all windows, in percent of the row. Blue speaks for the label and red against it."
+    )
+    more = f" Only the first {_MAX_LABELS} labels are shown." if len(labels) > _MAX_LABELS else ""
+    return Panel(title, caption + more, 1.0 + 0.27 * len(shares), draw)
