@@ -15,7 +15,7 @@ def encode(path: Path, blocks: Iterable[Samples], *, sample_rate: int, codec: st
     with av.open(path, "w") as container:
         stream = cast(AudioStream, container.add_stream(codec, rate=sample_rate, layout="mono"))
         if kbit_per_second:
-            stream.bit_rate = 1000 * kbit_per_second
+            stream.cctx.bit_rate = 1000 * kbit_per_second
         container.start_encoding()
         for block in filter(len, blocks):
             frame = av.AudioFrame.from_ndarray(block[None], format="fltp", layout="mono")

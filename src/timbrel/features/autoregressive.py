@@ -17,7 +17,7 @@ from timbrel.features.windows import as_frames, window_and_hop
 
 Lags = int | Sequence[int]
 
-_RIDGE = 1e-11  # Of each regressor's energy: far above rounding error, far below any signal.
+_RIDGE = 1e-10  # Of each regressor's energy: far above rounding error, far below any signal.
 _TAMING_RIDGES = 10.0 ** np.arange(-4, 4)
 _BATCH_VALUES = 1 << 17  # Lagged frames are laid out a cache-sized batch at a time.
 

@@ -29,7 +29,8 @@ def fit_sharpness(evidence: Floats, targets: Integers) -> float:
     def loss(exponent: float) -> float:
         return -float((smoothed * log_softmax(np.exp(exponent) / spread * evidence, axis=1)).sum())
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-7, 7), method="bounded").x) / spread)
+    sharpness = np.exp(minimize_scalar(loss, bounds=(-7, 7), method="bounded").x) / spread
+    return float(f"{sharpness:.4g}")  # Further digits would only record the order of the tracks.
 
 
 def precision_threshold(confidences: Floats, correct: Booleans, *, precision: float = 0.9) -> float | None:

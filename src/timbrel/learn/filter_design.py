@@ -6,7 +6,7 @@ from scipy.optimize import nnls
 
 from timbrel.arrays import Floats
 
-_RIDGE = 1e-12  # On the correlation matrix, so that it can be factored when bins outnumber windows.
+_RIDGE = 1e-8  # On the correlation matrix, so that it can be factored when bins outnumber windows.
 _N_SINGULAR_STARTS = 3
 _N_BIN_STARTS = 3
 _ROUGH, _FINE, _MAX_ROUNDS = 1e-4, 1e-13, 1_000

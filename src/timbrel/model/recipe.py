@@ -124,7 +124,8 @@ BUILT_IN = {
         Recipe(
             name="vibrato",
             frames=FrameSettings(frame_seconds=0.03, n_coefficients=1),
-            integration=Integration(method="periodogram", window_seconds=0.96, hop_seconds=0.24),
+            # The paper's raw periodograms span so many decades that the few loudest windows decide the fit.
+            integration=Integration(method="periodogram", window_seconds=0.96, hop_seconds=0.24, compression="log"),
             learner=_POPLS,
         ),
     )

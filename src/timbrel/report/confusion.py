@@ -23,7 +23,7 @@ def confusion_linkage(confusion: Integers) -> Floats:
 def confusion_panel(confusion: Integers, labels: Sequence[str], *, name: str) -> Panel:
     """Show each true label's tracks, in percent, by predicted label."""
     kept, note = _largest(confusion)
-    shares, texts = 100 * _shares(confusion)[np.ix_(kept, kept)], [literal(labels[i], limit=24) for i in kept]
+    shares, texts = 100 * _shares(confusion)[np.ix_(kept, kept)], [literal(labels[i], limit=28) for i in kept]
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
@@ -47,7 +47,7 @@ def confusion_panel(confusion: Integers, labels: Sequence[str], *, name: str) ->
 def dendrogram_panel(confusion: Integers, labels: Sequence[str], *, name: str) -> Panel:
     """Show the `confusion_linkage`, in at most five colours."""
     kept, note = _largest(confusion)
-    links, texts = confusion_linkage(confusion[np.ix_(kept, kept)]), [literal(labels[i], limit=24) for i in kept]
+    links, texts = confusion_linkage(confusion[np.ix_(kept, kept)]), [literal(labels[i], limit=28) for i in kept]
 
     def colour(node: int) -> str:
         cut = max(0, len(links) - _N_CLUSTERS + 1)

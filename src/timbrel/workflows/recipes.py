@@ -17,7 +17,9 @@ from timbrel.writing import StrPath
 RecipeLike = Recipe | StrPath
 
 
-def get_recipe(recipe: RecipeLike = DEFAULT, settings: Mapping[str, object] | None = None) -> Recipe:
+def get_recipe(
+    recipe: RecipeLike = DEFAULT, settings: Mapping[str, object] | None = None, *, name: str | None = None
+) -> Recipe:
     """Look up a recipe, change some of its settings, and check the result.
 
     Parameters
@@ -26,6 +28,8 @@ def get_recipe(recipe: RecipeLike = DEFAULT, settings: Mapping[str, object] | No
         The name of a built-in recipe, or a TOML file.
     settings : mapping, optional
         For example ``{"integration.order": 5, "classifier": "lm"}``.
+    name : str, optional
+        A new name, to tell it from its base in an evaluation.
     """
     if not isinstance(recipe, Recipe):
         path = Path(recipe).expanduser()
@@ -35,7 +39,7 @@ def get_recipe(recipe: RecipeLike = DEFAULT, settings: Mapping[str, object] | No
             recipe = read_recipe(path)
         else:
             raise RecipeError(f"there is no recipe {str(recipe)!r}; give one of {', '.join(BUILT_IN)}, or a TOML file")
-    recipe = override(recipe, settings or {})
+    recipe = override(msgspec.structs.replace(recipe, name=name or recipe.name), settings or {})
     check_recipe(recipe)
     return recipe
 

@@ -1,0 +1,48 @@
+import pytest
+
+from timbrel import SourceError
+from timbrel.audio.walk import find_tracks, require_tracks
+
+
+def touch(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+
+
+def found(root, *paths):
+    return [path.relative_to(root).as_posix() for path in find_tracks(paths or root)]
+
+
+def test_companions_and_other_files_are_ignored(tmp_path):
+    touch(
+        tmp_path, "A.MP3", "._A.MP3", "@eaDir/A.MP3/x.mp3", "cover.jpg", ".Trash-0/b.mp3", "...And More/c.flac", "mp3"
+    )
+    assert found(tmp_path) == ["...And More/c.flac", "A.MP3"]
+
+
+def test_links_are_followed_and_each_file_comes_once_by_its_real_name(tmp_path):
+    touch(tmp_path, "music/z/a.mp3", "elsewhere/b.mp3", "private/c.mp3")
+    music = tmp_path / "music"
+    for link, target in {
+        "a": "z",
+        "0.mp3": "z/a.mp3",
+        "z/loop": "..",
+        "up": "..",
+        "out": "../elsewhere",
+        "me": "me",
+    }.items():
+        (music / link).symlink_to(target)
+    (tmp_path / "elsewhere/back").symlink_to(music)
+    assert found(music) == ["out/b.mp3", "z/a.mp3"]
+    assert found(music, music / "z", music / "0.mp3", music / "a") == ["z/a.mp3"]
+
+
+def test_a_named_file_is_taken_whatever_it_is_called_and_even_if_missing(tmp_path):
+    touch(tmp_path, "track")
+    assert found(tmp_path, tmp_path / "track", tmp_path / "gone.mp3") == ["track", "gone.mp3"]
+
+
+def test_an_empty_folder_is_named(tmp_path):
+    with pytest.raises(SourceError, match=f"{tmp_path.name}: no audio files"):
+        require_tracks(tmp_path)

@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import pytest
+from making import tune, write
+from threadpoolctl import threadpool_limits
+
+import timbrel
+
+STYLES = ("drums", "plucked", "tremolo")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_home(tmp_path_factory):
+    """One catalogue for the tests that do not care what is cached, and never the user's own."""
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
+        patch.setenv("TIMBREL_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.delenv("TIMBREL_CACHE_GB", raising=False)
+        yield
+
+
+@pytest.fixture
+def home(tmp_path_factory, monkeypatch):
+    """An empty catalogue."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("TIMBREL_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    """Three styles, each by four artists with two tracks, as label folders with a manifest beside them."""
+    root = tmp_path_factory.mktemp("library")
+    rows = ["path,label,artist"]
+    for number, style in enumerate(STYLES):
+        for voice in range(4 * number, 4 * number + 4):
+            for take in range(2):
+                write(root / style / f"{voice}-{take}.flac", tune(style, voice, take))
+                rows.append(f"{style}/{voice}-{take}.flac,{style},artist {voice}")
+    (root / "labels.csv").write_text("\n".join(rows) + "\n")
+    return root
+
+
+@pytest.fixture(scope="session")
+def model_file(library, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "styles.timbrel"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TIMBREL_HOME", str(path.parent))
+        timbrel.train(library / "labels.csv", recipe="mar").model.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("TIMBREL_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs real audio: set TIMBREL_TEST_DATA to a folder laid out as CONTRIBUTING.md says")
+    return Path(folder)

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+from sklearn import metrics
+from statsmodels.stats.contingency_tables import mcnemar
+
+from timbrel import Result, UsageError, binomial_interval, compare, get_recipe
+
+TARGETS = np.repeat([0, 1, 2], [100, 60, 40])
+
+
+def result(skill, n_folds=10, seed=0):
+    scores = np.random.default_rng(seed).standard_normal((200, 3)) + skill * np.eye(3)[TARGETS]
+    folds = np.arange(200) % n_folds
+    return Result("r", get_recipe("mar"), "", "folds", ("a", "b", "c"), (), tuple(range(200)), folds, TARGETS, scores)
+
+
+def test_figures_agree_with_scikit_learn():
+    found = result(1)
+    assert found.accuracy == metrics.accuracy_score(TARGETS, found.predicted)
+    assert found.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(TARGETS, found.predicted))
+    assert (found.confusion == metrics.confusion_matrix(TARGETS, found.predicted)).all()
+    expected = metrics.precision_recall_fscore_support(TARGETS, found.predicted)
+    assert_allclose([(s.precision, s.recall, s.f1, s.n_tracks) for s in found.per_label], np.transpose(expected))
+    assert found.chance == 0.5
+
+
+def test_the_standard_error_is_between_folds_or_else_binomial():
+    assert result(1).standard_error == pytest.approx(stats.sem(result(1).fold_accuracies))
+    assert result(1, n_folds=1).standard_error == pytest.approx(stats.sem(result(1).correct, ddof=0))
+
+
+@pytest.mark.parametrize("n_right", [0, 17, 40])
+def test_the_interval_is_exact(n_right):
+    assert binomial_interval(n_right, 40) == pytest.approx(tuple(stats.binomtest(n_right, 40).proportion_ci()))
+
+
+def test_the_paired_t_test_agrees_with_scipy():
+    first, second = result(1.5), result(1, seed=1)
+    expected, found = stats.ttest_rel(first.fold_accuracies, second.fold_accuracies), compare(first, second)
+    assert (found.t, found.p_value) == pytest.approx((expected.statistic, expected.pvalue))
+    assert compare(first, first).p_value == 1
+    with pytest.raises(UsageError, match="same tracks and folds"):
+        compare(first, result(1, n_folds=5))
+
+
+def test_a_single_split_gets_mcnemars_test():
+    first, second = result(1.5, n_folds=1), result(1, n_folds=1, seed=1)
+    expected = mcnemar(metrics.confusion_matrix(first.correct, second.correct))
+    assert compare(first, second).p_value == pytest.approx(expected.pvalue)

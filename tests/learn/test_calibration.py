@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from timbrel.learn.calibration import fit_sharpness, precision_threshold
+
+
+def test_the_true_temperature_is_recovered():
+    rng = np.random.default_rng(0)
+    evidence = rng.standard_normal((5_000, 4))
+    targets = (3 * evidence + rng.gumbel(size=evidence.shape)).argmax(axis=1)
+    assert fit_sharpness(evidence, targets) == pytest.approx(3, rel=0.06)
+
+
+def test_eight_tracks_without_error_give_ninety_percent():
+    evidence = np.tile(np.eye(2), (4, 1))
+    assert softmax(fit_sharpness(evidence, evidence.argmax(axis=1)) * evidence[0])[0] == pytest.approx(0.9, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("correct", "rank"), [("1111111110100", 10), ("1111100000000", 4), ("1111000000000", None), ("1010101010101", None)]
+)
+def test_the_threshold_is_the_lowest_that_keeps_the_precision(correct, rank):
+    confidences = np.linspace(0.99, 0.6, 13)
+    found = precision_threshold(confidences, np.array(list(correct)) == "1")
+    assert found == (rank and confidences[rank])

@@ -1,0 +1,67 @@
+import pytest
+from making import noise, write
+
+from timbrel import SourceError, UsageError, read_source
+
+
+def build(root, pattern, **tags):
+    """Write two genres by two artists each, with names and tags filled in from ``pattern`` and ``tags``."""
+    for number in range(4):
+        names = {"genre": ["Rock", "Jazz"][number // 2], "artist": f"Band {number}", "mood": ["Up", "Down"][number % 2]}
+        write(root / pattern.format(**names), noise(0.1), **{key: value.format(**names) for key, value in tags.items()})
+    return root
+
+
+def labels_and_artists(root, labels=None):
+    return sorted((*entry.labels, entry.artist) for entry in read_source(root, labels=labels).entries)
+
+
+GENRES = [("Jazz", "Band 2"), ("Jazz", "Band 3"), ("Rock", "Band 0"), ("Rock", "Band 1")]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "tags", "origin"),
+    [
+        ("{genre}/{artist}.mp3", {"artist": "{artist}"}, "folders"),
+        ("{genre}/{artist}/Album/1.mp3", {"artist": "{artist}"}, "folders"),
+        ("{genre}/{artist}/1.mp3", {"genre": "{genre}"}, "folders|genre tags"),
+        ("{artist}/Album/1.mp3", {"artist": "{artist}", "genre": "{genre}"}, "genre tags"),
+        ("{artist}/Album/1.flac", {"genre": "{genre}"}, "genre tags"),
+        ("{artist}.mp3", {"artist": "{artist}", "genre": "{genre}"}, "genre tags"),
+    ],
+)
+def test_the_labels_that_are_plainly_meant_are_taken_and_named(tmp_path, pattern, tags, origin):
+    assert labels_and_artists(build(tmp_path, pattern, **tags)) == GENRES
+    assert any(word in read_source(tmp_path).notes[0] for word in origin.split("|"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "tags"),
+    [
+        ("{artist}/Album/1.mp3", {}),
+        ("{artist}/Album/1.mp3", {"artist": "{artist}"}),
+        ("{artist}/1.mp3", {"artist": "{artist}"}),
+        ("{mood}/{artist}.mp3", {"artist": "{artist}", "genre": "{genre}"}),
+    ],
+)
+def test_where_it_is_not_plain_both_options_are_named(tmp_path, pattern, tags):
+    with pytest.raises(UsageError, match="--labels folders or --labels tag:genre"):
+        read_source(build(tmp_path, pattern, **tags))
+
+
+def test_an_explicit_choice_is_followed(tmp_path):
+    build(tmp_path, "{mood}/{artist}.mp3", artist="{artist}", genre="{genre}", grouping="{genre}")
+    assert labels_and_artists(tmp_path, "tag:genre") == labels_and_artists(tmp_path, "tag:grouping") == GENRES
+    assert {label for label, _ in labels_and_artists(tmp_path, "folders")} == {"Up", "Down"}
+    with pytest.raises(SourceError, match="no composer tag"):
+        read_source(tmp_path, labels="tag:composer")
+    with pytest.raises(UsageError, match="no tag called 'gnere'"):
+        read_source(tmp_path, labels="tag:gnere")
+
+
+def test_genre_codes_commas_and_lists_in_tags(tmp_path):
+    for name, genres in {"a": ["(7)"], "b": ["Folk, World, & Country"], "c": ["Rock", "Jazz"], "d": []}.items():
+        write(tmp_path / f"{name}.mp3", noise(0.1), genres=genres)
+    source = read_source(tmp_path)
+    assert [entry.labels for entry in source.entries] == [("Hip-Hop",), ("Folk, World, & Country",), ("Jazz", "Rock")]
+    assert "1 track with no genre tag" in source.notes[1]

@@ -1,0 +1,57 @@
+"""What must hold on real audio. These skip unless TIMBREL_TEST_DATA is set."""
+
+import csv
+import json
+
+import pytest
+from making import run
+
+import timbrel
+from timbrel.analysis.pooling import integrator_of
+
+pytestmark = pytest.mark.xdist_group("real")  # One process, so that they share one catalogue.
+
+
+def classify(folder, model_file):
+    lines = run("classify", folder, "--model", model_file, "--format", "jsonl").stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def test_every_awkward_file_gets_its_status_and_length(data, model_file):
+    found = {record["path"].rpartition("/")[2]: record for record in classify(data / "awkward", model_file)}
+    for row in csv.DictReader((data / "awkward.csv").read_text(encoding="utf-8").splitlines()):
+        record = found.get(row["file"], {"status": "ignored", "seconds": None})
+        assert record["status"] == row["status"], row
+        assert record["seconds"] == (pytest.approx(float(row["seconds"]), rel=0.03) if row["seconds"] else None), row
+    assert found["quiet.flac"]["label"] == found["out-of-phase.flac"]["label"] == found["reference.mp3"]["label"]
+
+
+def test_no_format_file_breaks_the_decoder(data, model_file):
+    records = classify(data / "formats", model_file)
+    assert sum(bool(record["seconds"]) for record in records) >= 128
+    assert not [record for record in records if "the decoder" in record["reason"]]
+    assert any(record["path"].endswith(".ape") and record["seconds"] for record in records)
+
+
+def test_mar_leads_the_other_integrators_on_gtzan(data):
+    evaluation = timbrel.evaluate(data / "gtzan.csv", ["meanvar", "meancov", "fc", "dar", "mar"])
+    assert evaluation.best.name == "mar"
+    assert evaluation.best.accuracy >= 0.64
+    assert all(comparison.p_value < 0.05 for comparison in evaluation.comparisons)
+
+
+def test_mar_on_the_filtered_split(data):
+    assert timbrel.evaluate(data / "gtzan-filtered.csv", "mar").best.accuracy >= 0.60
+
+
+def test_learned_filters_beat_the_fixed_bank_on_gtzan(data):
+    fixed = timbrel.get_recipe("popls", {"method": "fc", "bank": "arenas-garcia", "filters": "none"})
+    learned, given = (timbrel.evaluate(data / "gtzan.csv", recipe).best.accuracy for recipe in ("popls", fixed))
+    assert learned >= given + 0.04
+
+
+def test_vibrato_is_heard_at_its_rate(data):
+    assert 1 - timbrel.evaluate(data / "altosax", "vibrato", folds="loo").best.accuracy <= 0.094
+    model = timbrel.train(data / "altosax", recipe="vibrato").model
+    contribution = model.classifier.bank.filters[0, :, 0] * model.classifier.bank.deviation[0]
+    assert 4 <= integrator_of(model.recipe).frequencies[contribution.argmax()] <= 6

@@ -1,0 +1,100 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+from making import noise, tag, tune, write
+
+import timbrel
+from timbrel.analysis.pool import WorkerPool
+
+pytestmark = pytest.mark.usefixtures("home")
+
+
+def scan(folder, **options):
+    return {file.path.name: (file.change, file.status, file.analysed) for file in timbrel.scan(folder, **options).files}
+
+
+def test_audio_is_analysed_once_whatever_happens_to_its_file(tmp_path):
+    for number, name in enumerate(["same.mp3", "move.flac", "retag.mp3", "both.ogg", "replace.wav", "delete.wav"]):
+        write(tmp_path / name, tune(voice=number, seconds=6))
+    assert set(scan(tmp_path).values()) == {("new", "ok", True)}
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "move.flac").rename(tmp_path / "sub/moved.flac")
+    tag(tmp_path / "retag.mp3", genre="Rock")
+    tag((tmp_path / "both.ogg").rename(tmp_path / "both2.ogg"), title="x" * 99_999)
+    write(tmp_path / "replace.wav", tune(voice=9, seconds=6))
+    (tmp_path / "delete.wav").unlink()
+    shutil.copy(tmp_path / "same.mp3", tmp_path / "copy.mp3")
+    assert scan(tmp_path) == {
+        "same.mp3": ("unchanged", "ok", False),
+        "copy.mp3": ("new", "ok", False),
+        "moved.flac": ("moved", "ok", False),
+        "retag.mp3": ("retagged", "ok", False),
+        "both2.ogg": ("moved", "ok", False),
+        "replace.wav": ("replaced", "ok", True),
+        "delete.wav": ("missing", None, False),
+    }
+    assert "delete.wav" in scan(tmp_path, forget_missing=True)
+    assert "delete.wav" not in scan(tmp_path)
+
+
+def test_copies_that_arrive_together_are_decoded_once(tmp_path):
+    for name in "abcdef":
+        write(tmp_path / f"{name}.wav")
+    assert timbrel.scan(tmp_path, jobs=2).counts["analysed"] == 1
+
+
+def test_failures_have_reasons_and_are_remembered_until_the_file_changes(tmp_path, monkeypatch):
+    write(tmp_path / "silent.flac", np.zeros(66_150))
+    write(tmp_path / "offset.wav", np.full(132_300, 0.1), rate=44_100)
+    write(tmp_path / "dither.wav", noise(3) / 10_000)
+    write(tmp_path / "short.wav", noise(0.5))
+    (tmp_path / "page.mp3").write_text("<html>")
+    first = timbrel.scan(tmp_path).files
+    assert [(f.status, f.seconds) for f in first] == [
+        ("silent", 3),
+        ("silent", 3),
+        ("unreadable", None),
+        ("too-short", 0.5),
+        ("silent", 3),
+    ]
+    assert all(file.reason for file in first)
+    with monkeypatch.context() as patch:
+        patch.delattr(WorkerPool, "_run")
+        assert [(f.status, f.reason) for f in timbrel.scan(tmp_path).files] == [(f.status, f.reason) for f in first]
+    write(tmp_path / "page.mp3")
+    assert scan(tmp_path)["page.mp3"] == ("replaced", "ok", True)
+
+
+def test_an_unmounted_folder_forgets_nothing(tmp_path):
+    write(tmp_path / "music/a.wav")
+    scan(tmp_path / "music")
+    (tmp_path / "music").rename(tmp_path / "away")
+    (tmp_path / "music").mkdir()
+    assert scan(tmp_path / "music") == {"a.wav": ("missing", None, False)}
+    (tmp_path / "away/a.wav").rename(tmp_path / "music/a.wav")
+    assert scan(tmp_path / "music") == {"a.wav": ("unchanged", "ok", False)}
+
+
+def test_a_file_that_crashes_the_decoder_fails_alone_and_is_tried_again(tmp_path, monkeypatch):
+    for number, name in enumerate("abc"):
+        write(tmp_path / f"{name}.wav", tune(voice=number))
+    submit = WorkerPool.submit
+
+    def crashing(pool, function, path, *rest):
+        return submit(pool, os._exit, 139) if rest and path.name == "b.wav" else submit(pool, function, path, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(WorkerPool, "submit", crashing)
+        assert [(f.status, "crashed" in f.reason) for f in timbrel.scan(tmp_path).files] == [
+            ("ok", False),
+            ("unreadable", True),
+            ("ok", False),
+        ]
+    assert scan(tmp_path)["b.wav"] == ("unchanged", "ok", True)
+
+
+def test_recipes_with_the_same_frames_share_them(tmp_path):
+    write(tmp_path / "a.wav")
+    assert [scan(tmp_path, recipe=name)["a.wav"][2] for name in ("mar", "fc", "popls")] == [True, False, True]
