@@ -72,7 +72,7 @@ def as_mp3(source: Path, target: Path) -> None:
         for frame in original.decode(audio=0):
             frame.pts = None
             copy.mux(stream.encode(frame))
-        # Flushing a stereo MP3 encoder can fail in PyAV 19.2, so the last few milliseconds are left out.
+        # At this rate the encoder holds back a second, and flushing it can fail, so that second is left out.
 
 
 def main(sources: list[Path], folder: Path) -> None:

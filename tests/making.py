@@ -50,8 +50,9 @@ def write(path, samples=None, *, rate=SAMPLE_RATE, codec=None, container=None, k
         if kbit or codec == "wmav2":
             stream.cctx.bit_rate = 1000 * (kbit or 96)
         file.start_encoding()
-        is_flushed = codec != "mp3" or len(samples) == 1  # Flushing a stereo MP3 encoder can fail in PyAV 19.2.
-        samples = samples if is_flushed else np.pad(samples, [(0, 0), (0, 3 * 1152)])
+        # Above 24 kHz the MP3 encoder holds back 50 frames, and flushing them can fail. Silence pushes them out.
+        is_flushed = codec != "mp3" or rate <= 24_000
+        samples = samples if is_flushed else np.pad(samples, [(0, 0), (0, 52 * 1152)])
         for start in range(0, samples.shape[1], 1 << 16):
             block = np.ascontiguousarray(samples[:, start : start + (1 << 16)])
             frame = av.AudioFrame.from_ndarray(block, format="fltp", layout=LAYOUTS[len(samples)])

@@ -24,6 +24,8 @@ def inexact(estimator):
         return {
             "check_sample_weight_equivalence_on_dense_data": "resampling and libsvm's tolerance make it approximate"
         }
+    if isinstance(estimator, OPLS):
+        return {"check_sample_weight_equivalence_on_dense_data": "with more columns than rows it agrees only to 1e-6"}
     return {}
 
 

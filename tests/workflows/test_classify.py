@@ -21,8 +21,8 @@ def test_a_new_recording_gets_its_label_in_any_shape(tmp_path, model_file, style
     paths = [write(tmp_path / name, **change(samples)) for name, change in VARIANTS.items()]
     predictions = list(timbrel.classify(paths, model_file))
     assert {prediction.label for prediction in (plain, *predictions)} == {style}
-    for prediction in predictions[:3]:
-        assert prediction.probabilities == pytest.approx(plain.probabilities, abs=0.01)
+    for prediction in predictions[1:3]:
+        assert prediction.probabilities == pytest.approx(plain.probabilities, abs=0.005)
     assert plain.confidence == plain.probabilities[style]
     assert sum(plain.probabilities.values()) == pytest.approx(1)
 

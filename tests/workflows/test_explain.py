@@ -30,8 +30,9 @@ def test_a_linear_models_supports_add_up_to_its_lead(model_file):
     assert_allclose(sum(explanation.by_kind.values()), explanation.support.sum(axis=1), atol=1e-6)
 
 
-def test_a_tremolo_model_listens_to_the_tremolo(library):
-    explanation = timbrel.explain(timbrel.train(library / "labels.csv", recipe="vibrato").model)
-    tremolo = explanation.model.labels.index("tremolo")
-    strongest = explanation.names[explanation.support[tremolo].argmax()]
-    assert 7 <= float(strongest.removeprefix("power.mfcc0.").removesuffix("hz")) <= 10
+def test_a_tremolo_model_listens_to_the_tremolo(tmp_path):
+    tremolo = np.sin(2 * np.pi * 11 * np.arange(3 * 22_050) / 22_050)
+    for seed in range(16):
+        write(tmp_path / f"{seed % 2}/{seed}.wav", noise(3, seed) * (1 + 0.2 * (seed % 2) * tremolo))
+    support = timbrel.explain(timbrel.train(tmp_path, recipe="vibrato").model).by_kind
+    assert max(support, key=lambda kind: support[kind][1]) == "8 to 16 Hz"

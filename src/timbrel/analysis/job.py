@@ -17,7 +17,7 @@ from timbrel.model.recipe import FrameSettings
 
 VERSION = 1  # Raise this whenever the same file and settings would give other frames.
 MP3_KBIT_PER_SECOND = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
-_MP3_SAMPLE_RATE = 22_050
+_MP3_SAMPLE_RATE = 22_050  # The paper's. At 44.1 kHz, flushing PyAV's MP3 encoder can fail.
 _SILENT_SWING = 2.5e-4  # Eight steps of 16-bit audio: dither, or a constant offset.
 
 
