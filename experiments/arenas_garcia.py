@@ -22,6 +22,11 @@ def vibrato(book: Notebook, notes: Path) -> None:
     compressions = ("none", "sqrt", "log")
     found = timbrel.evaluate(notes, banks, sweep={"compression": compressions}, folds="loo")
     rows = [(b.name, *(percent(1 - found[f"{b.name} compression={c}"].accuracy) for c in compressions)) for b in banks]
+    # A track's share of a majority vote for its true label is the accuracy of its windows.
+    votes = variant("windows", "vibrato", voting="majority")
+    singly = timbrel.evaluate(notes, votes, sweep={"compression": compressions}, folds="loo").results
+    errors = [1 - result.scores[range(len(result.targets)), result.targets].mean() for result in singly]
+    rows.append(("25 filters, single windows", *map(percent, errors)))
     header = ("Error with", "Periodogram (the paper's)", "Its root", "Its log (the recipe's)")
     book.table("arenas-vibrato", "Arenas-García, section 4.1: vibrato", protocol(found), header, rows)
     for compression, suffix, words in (("none", "", "raw"), ("log", "-log", "log")):

@@ -34,7 +34,7 @@ class Notebook:
         """Tabulate an evaluation, with each result against the best."""
         against = {comparison.second: comparison.cells for comparison in evaluation.comparisons}
         rows = [(r.name, r.summary, *against.get(r.name, ("", "", ""))) for r in evaluation.results]
-        self.table(name, title, protocol(evaluation), ("Recipe", "Accuracy", "Behind best", "t", "p"), rows)
+        self.table(name, title, protocol(evaluation), ("Recipe", "Accuracy", "Points behind", "t", "p"), rows)
 
     def close(self) -> Path:
         page = self.folder / "index.html"
@@ -44,7 +44,8 @@ class Notebook:
 
 
 def protocol(evaluation: timbrel.Evaluation) -> str:
-    return f"{evaluation.source.name}: {evaluation.protocol}."
+    skipped = [f"{len(evaluation.skipped)} files were left out."] if evaluation.skipped else []
+    return " ".join([f"{evaluation.source.name}: {evaluation.protocol}.", *evaluation.notes, *skipped])
 
 
 def variant(name: str, base: str, **settings: object) -> timbrel.Recipe:

@@ -27,12 +27,19 @@ def code(page, language):
 @pytest.mark.skipif(sys.platform == "win32", reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize(
     ("page", "language"),
-    [(page.relative_to(ROOT).as_posix(), language) for page in PAGES for language in ("sh", "python") if code(page, language)],
+    [
+        (page.relative_to(ROOT).as_posix(), language)
+        for page in PAGES
+        for language in ("sh", "python")
+        if code(page, language)
+    ],
 )
 def test_the_examples_run(page, language, tmp_path):
     shell = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run([*shell, code(page, language)], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True)
+    done = subprocess.run(
+        [*shell, code(page, language)], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     assert "Warning" not in done.stderr
 
@@ -49,4 +56,6 @@ def test_links_lead_somewhere(page):
         destination = page.parent / (target or page.name)
         assert destination.exists(), target
         if anchor:
-            assert anchor in {title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text(destination), re.M)}
+            assert anchor in {
+                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text(destination), re.M)
+            }

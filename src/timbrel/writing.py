@@ -14,9 +14,14 @@ from timbrel.errors import WriteError
 StrPath = str | os.PathLike[str]
 
 
+def user_path(path: StrPath) -> Path:
+    """Expand a leading ``~``, unless it is just the start of a name."""
+    return Path(path if os.path.lexists(path) else os.path.expanduser(path))  # noqa: PTH111 (Path's may raise)
+
+
 def check_writable(path: StrPath) -> None:
     """Raise `WriteError` now, rather than after long work, if ``path`` plainly cannot be written."""
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(user_path(path)))
     if target.exists() and not target.is_file():
         raise WriteError(f"{path}: is a folder or a device; give the name of a file")
     if not target.parent.is_dir():
@@ -29,7 +34,7 @@ def check_writable(path: StrPath) -> None:
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """Open a draft that takes the place of ``path`` only once it is complete and on disk."""
     check_writable(path)
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(user_path(path)))
     draft = target.with_name(f".timbrel-{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:

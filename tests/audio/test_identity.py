@@ -42,6 +42,13 @@ def test_tracks_that_are_mostly_the_same_silence_differ(tmp_path, suffix):
     assert len({identify(write(tmp_path / f"{i}{suffix}", samples[i], kbit=128)) for i in range(2)}) == 2
 
 
+def test_muting_a_second_of_a_long_wav_changes_the_identity(tmp_path):
+    samples = noise(180)
+    before = identify(write(tmp_path / "a.wav", samples))
+    samples[44_100:66_150] = 0
+    assert identify(write(tmp_path / "a.wav", samples)) != before
+
+
 def test_the_same_samples_at_another_rate_differ(tmp_path):
     assert len({identify(write(tmp_path / "a.wav", noise(1), rate=rate)) for rate in (22_050, 44_100)}) == 2
 

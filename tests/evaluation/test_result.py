@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -49,3 +51,11 @@ def test_a_single_split_gets_mcnemars_test():
     first, second = result(1.5, n_folds=1), result(1, n_folds=1, seed=1)
     expected = mcnemar(metrics.confusion_matrix(first.correct, second.correct))
     assert compare(first, second).p_value == pytest.approx(expected.pvalue)
+
+
+def test_with_unequal_folds_t_has_the_sign_of_the_difference():
+    folds = np.maximum(0, np.arange(200) - 191)
+    first, second = (replace(result(9), folds=folds) for _ in range(2))
+    first.scores[-8:], second.scores[:30] = [1, 0, 0], [0, 1, 0]
+    assert compare(first, second).difference == pytest.approx(0.11)
+    assert compare(first, second).t > 0

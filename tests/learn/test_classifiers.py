@@ -30,7 +30,19 @@ def inexact(estimator):
 
 
 @parametrize_with_checks(
-    [LM(), GLM(0.1, tolerance=1e-10), GC(), GMM(), SVM(), Standardise(), Whiten(), PCA(), PLS(), POPLS(2), OPLS(2)],
+    [
+        LM(),
+        GLM(0.1, tolerance=1e-10),
+        GC(),
+        GMM(),
+        SVM(),
+        Standardise(),
+        Whiten(),
+        PCA(),
+        PLS(),
+        POPLS(2, n_coefficients=1),
+        OPLS(2, n_coefficients=1),
+    ],
     expected_failed_checks=inexact,
     xfail_strict=False,
 )
@@ -48,6 +60,12 @@ def test_lm_is_least_squares_even_with_repeated_and_constant_columns():
 def test_glm_is_logistic_regression(prior):
     expected = LogisticRegression(C=1 / (prior * WEIGHTS.sum()), tol=1e-10, max_iter=9_999).fit(X, Y, WEIGHTS)
     assert_allclose(GLM(prior).fit(X, Y, WEIGHTS).predict_proba(X), expected.predict_proba(X), atol=3e-3)
+
+
+def test_a_column_in_huge_units_hides_no_other():
+    rows = X * np.r_[1e6, np.ones(7)]
+    assert Whiten().fit_transform(rows).shape == X.shape
+    assert GLM(1e-6).fit(rows, Y).score(rows, Y) == pytest.approx(GLM(1e-6).fit(X, Y).score(X, Y), abs=0.01)
 
 
 def test_the_glm_prior_is_strong_when_only_the_groups_can_be_memorised():

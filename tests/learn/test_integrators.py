@@ -122,3 +122,15 @@ def test_the_three_rules_can_disagree():
 def test_a_long_track_weighs_no_more_than_a_short_one():
     voter = WindowVoting(LM()).fit([np.zeros((500, 1)), np.zeros((1, 1))], ["long", "short"])
     assert_allclose(voter.predict_proba([np.zeros((1, 1))]), [[0.5, 0.5]])
+
+
+def test_a_grid_search_among_windows_keeps_tracks_whole():
+    rng = np.random.default_rng(0)
+    tracks = [rng.standard_normal(5) + 0.01 * rng.standard_normal((9, 5)) for _ in range(60)]
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1]}, cv=7)
+    assert WindowVoting(search).fit(tracks, np.arange(60) % 2).estimator_.best_score_ < 0.65
+
+
+def test_a_row_estimator_given_tracks_says_what_to_do():
+    with pytest.raises(UsageError, match="inside WindowVoting"):
+        make_pipeline(MAR(), LM()).fit(TRACKS, [0, 1, 0])

@@ -47,7 +47,7 @@ def brute_force(top, bottom):
 def test_each_filter_equals_a_brute_force_search(n_labels):
     for seed in range(15):
         rows, labels = problem(seed, 7, n_labels)
-        filters = POPLS(3).fit(rows, labels).filters_
+        filters = POPLS(3, n_coefficients=1).fit(rows, labels).filters_
         assert (filters >= 0).all()
         assert_allclose(np.linalg.norm(filters, axis=0), 1)
         for u, top, bottom in stages(rows, labels, filters):
@@ -59,7 +59,7 @@ def test_no_filter_is_worse_than_slsqp(n_labels):
     for seed in range(8):
         rows, labels = problem(seed, 24, n_labels)
         rows /= rows.std(axis=0)  # SLSQP would lose too easily on raw scales.
-        for u, top, bottom in stages(rows, labels, POPLS(3).fit(rows, labels).filters_):
+        for u, top, bottom in stages(rows, labels, POPLS(3, n_coefficients=1).fit(rows, labels).filters_):
             for start in np.random.default_rng(seed).uniform(size=(3, 24)):
                 unit = {"type": "eq", "fun": lambda v: v @ v - 1}
                 found = minimize(
@@ -70,7 +70,7 @@ def test_no_filter_is_worse_than_slsqp(n_labels):
 
 def test_opls_gives_the_generalised_eigenvectors():
     rows, labels = problem(0, 9, 4)
-    filters = OPLS().fit(rows, labels).filters_
+    filters = OPLS(n_coefficients=1).fit(rows, labels).filters_
     _, top, bottom = next(stages(rows, labels, filters))
     expected = eigh(top, bottom)[1][:, :-4:-1]
     assert_allclose(np.abs(filters), np.abs(expected / np.linalg.norm(expected, axis=0)), atol=1e-7)
@@ -101,7 +101,7 @@ def test_a_bank_per_coefficient_keeps_effects_that_a_shared_bank_cancels():
 def test_correlations_are_those_of_the_filtered_signals():
     rows, labels = problem(1, 17, 5)
     rows[:, [0, -1]] = 0  # DC and Nyquist count half in a one-sided spectrum.
-    popls = POPLS(4, n_correlated=3).fit(rows, labels)
+    popls = POPLS(4, n_coefficients=1, n_correlated=3).fit(rows, labels)
     series = np.random.default_rng(0).standard_normal(32)
     outputs = np.fft.irfft(np.sqrt(popls.filters_.T[:3]) * np.fft.rfft(series))
     found = dict(zip(popls.get_feature_names_out(), popls.transform(periodogram(series[:, None]))[0], strict=True))
@@ -113,4 +113,4 @@ def test_correlations_are_those_of_the_filtered_signals():
 
 def test_more_bins_than_rows_and_constant_rows_still_give_filters():
     for rows in (problem(0, 40, 2, n_rows=6)[0], np.ones((6, 40))):
-        assert_allclose(np.linalg.norm(POPLS(25).fit(rows, np.arange(6) % 2).filters_, axis=0), 1)
+        assert_allclose(np.linalg.norm(POPLS(25, n_coefficients=1).fit(rows, np.arange(6) % 2).filters_, axis=0), 1)

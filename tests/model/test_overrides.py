@@ -48,6 +48,8 @@ def test_text_is_parsed_for_each_kind_of_setting():
         ({"order": 0}, "integration.order cannot be 0"),
         ({"window_seconds": "nan"}, "cannot be"),
         ({"classifier": "knn"}, "gc, glm, gmm|lm, glm, gc"),
+        ({"standardise": "no"}, "true or false"),
+        ({"method": "fc", "window_seconds": 0.4}, "no bin in the band from 1 Hz"),
         ({"filters": "popls"}, "periodogram"),
         ({"method": "lster"}, "energy"),
         ({"method": "stack", "window_seconds": "whole"}, "fixed window"),

@@ -1,5 +1,6 @@
 import pytest
 from making import noise, write
+from mutagen.apev2 import EXTERNAL, APEv2, APEValue
 
 from timbrel import SourceError, UsageError, read_source
 
@@ -27,6 +28,8 @@ GENRES = [("Jazz", "Band 2"), ("Jazz", "Band 3"), ("Rock", "Band 0"), ("Rock", "
         ("{genre}/{artist}/1.mp3", {"genre": "{genre}"}, "folders|genre tags"),
         ("{artist}/Album/1.mp3", {"artist": "{artist}", "genre": "{genre}"}, "genre tags"),
         ("{artist}/Album/1.flac", {"genre": "{genre}"}, "genre tags"),
+        ("Music/{artist}/Album/1.flac", {"genre": "{genre}"}, "genre tags"),
+        ("{genre}/{artist}.mp3", {"artist": "{artist} & Friends", "albumartist": "{artist}"}, "folders"),
         ("{artist}.mp3", {"artist": "{artist}", "genre": "{genre}"}, "genre tags"),
     ],
 )
@@ -39,6 +42,11 @@ def test_the_labels_that_are_plainly_meant_are_taken_and_named(tmp_path, pattern
     ("pattern", "tags"),
     [
         ("{artist}/Album/1.mp3", {}),
+        ("{artist}/Album/1.mp3", {"album": "Album"}),
+        ("{artist}/Album/1.mp3", {"artist": "Unknown Artist", "album": "Unknown Album", "genre": "Unknown"}),
+        ("{artist}/Album/1.mp3", {"artist": "The {artist} Trio", "genre": "Jazz"}),
+        ("{mood}/Symphonies/{artist}.mp3", {"artist": "{artist}"}),
+        ("{mood}/{artist}.mp3", {"artist": "{artist}", "albumartist": "Record Pool", "genre": "{genre}"}),
         ("{artist}/Album/1.mp3", {"artist": "{artist}"}),
         ("{artist}/1.mp3", {"artist": "{artist}"}),
         ("{mood}/{artist}.mp3", {"artist": "{artist}", "genre": "{genre}"}),
@@ -65,3 +73,32 @@ def test_genre_codes_commas_and_lists_in_tags(tmp_path):
     source = read_source(tmp_path)
     assert [entry.labels for entry in source.entries] == [("Hip-Hop",), ("Folk, World, & Country",), ("Jazz", "Rock")]
     assert "1 track with no genre tag" in source.notes[1]
+
+
+def test_an_untagged_track_takes_the_artist_of_its_album(tmp_path):
+    build(tmp_path, "{genre}/FLAC/{artist} - Live/1.mp3", artist="{artist}")
+    build(tmp_path, "{genre}/FLAC/{artist} - Live/2.mp3")
+    assert labels_and_artists(tmp_path, "folders") == sorted(GENRES * 2)
+
+
+def test_a_track_linked_into_a_second_folder_has_both_labels(tmp_path):
+    build(tmp_path, "{genre}/{artist}.mp3")
+    (tmp_path / "Party").mkdir()
+    for link, target in {"Party/x.mp3": "../Rock/Band 0.mp3", "Alias": "Jazz", "Rock/loop": ".."}.items():
+        (tmp_path / link).symlink_to(target)
+    assert sorted(e.labels for e in read_source(tmp_path).entries) == [
+        ("Jazz",),
+        ("Jazz",),
+        ("Party", "Rock"),
+        ("Rock",),
+    ]
+
+
+def test_riff_info_is_read_and_a_broken_tag_stops_nothing(tmp_path):
+    data = write(tmp_path / "a.wav", noise(0.1)).read_bytes()
+    (tmp_path / "a.wav").write_bytes(data.replace(b"ISFT", b"IGNR"))
+    ape = APEv2()
+    ape["Artist"] = APEValue("elsewhere", EXTERNAL)
+    ape.save(write(tmp_path / "b.wv", noise(0.1)))
+    [entry] = read_source(tmp_path, labels="tag:genre").entries
+    assert entry.labels[0].startswith("Lavf")

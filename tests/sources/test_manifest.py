@@ -59,6 +59,7 @@ def test_a_manifest_as_people_save_it_reads_the_same(read, saved):
         ("", "it is empty"),
         ("file,genre\na,b\n", "path and label; it starts with 'file,genre'"),
         ("path,label\n", "no row"),
+        ("path,label\nx.mp3,a\n", "relative to the manifest"),
         ("path,label,label\n", "two columns called label"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (CLEAN.encode("cp1252"), "line 2: not UTF-8"),
@@ -81,9 +82,9 @@ def test_a_manifest_past_a_limit_is_refused(read, monkeypatch, limit, value):
 
 
 def test_spellings_fold_and_several_labels_stay_several(read):
-    source = read("path,label\na,Hip-Hop\nb,hip hop\nc,(7)\nd,Rock; Jazz\ne,Jazz\ne,Rock\nf,\n")
+    source = read("path,label\nrock/é.mp3,Hip-Hop\nb,hip hop\nc,(7)\nd,Rock; Jazz\ne,Jazz\ne,Rock\nf,\ng,#N/A\n")
     assert [entry.labels for entry in source.entries] == [("Hip-Hop",)] * 3 + [("Jazz", "Rock")] * 2
-    assert "1 row with no label" in source.notes[0]
+    assert "2 rows with no label" in source.notes[0]
     assert "'Hip-Hop' = 'hip hop'" in source.notes[1]
 
 

@@ -6,6 +6,7 @@ from making import tune, write
 
 import timbrel
 from timbrel import UsageError
+from timbrel.analysis.job import Request, analyse_file
 
 
 def test_artists_stay_together_and_predictions_are_exported(library, tmp_path):
@@ -89,3 +90,24 @@ def test_a_track_with_two_labels_is_right_with_either(library, tmp_path):
 def test_bad_arguments_are_refused_before_any_work(options, cause):
     with pytest.raises(UsageError, match=cause):
         timbrel.evaluate("not even there", "mar", **options)
+
+
+def test_an_mp3_copy_gains_no_attack_from_the_codecs_delay(tmp_path):
+    path, settings = write(tmp_path / "a.wav", tune("pad")), timbrel.get_recipe("mar").frames
+    original, copy = (analyse_file(path, Request(settings, rate)).runs[0][:, 0] for rate in (0, 128))
+    assert abs(copy - original).max() < 5
+
+
+def test_three_codecs_of_one_recording_in_a_small_label_stay_together(library, tmp_path):
+    shutil.copytree(library / "drums", tmp_path / "drums")
+    for name in ("a.flac", "a.mp3", "a.ogg", "b.flac", "c.flac"):
+        write(tmp_path / "plucked" / name, tune(voice=ord(name[0])), kbit=96 if "mp3" in name else None)
+    tracks = timbrel.evaluate(tmp_path, "meanvar", classifiers=["lm"]).results[0].tracks
+    assert len({track.fold for track in tracks if track.path.stem == "a"}) == 1
+
+
+def test_a_sweep_repeats_only_the_recipes_that_it_changes(library):
+    evaluation = timbrel.evaluate(
+        library / "labels.csv", ["meanvar", "dar"], classifiers=["lm"], sweep={"order": [1, 2]}
+    )
+    assert [result.name for result in evaluation.results] == ["meanvar+lm", "dar+lm order=1", "dar+lm order=2"]

@@ -73,6 +73,7 @@ def test_an_unmounted_folder_forgets_nothing(tmp_path):
     (tmp_path / "music").rename(tmp_path / "away")
     (tmp_path / "music").mkdir()
     assert scan(tmp_path / "music") == {"a.wav": ("missing", None, False)}
+    assert "unmounted" in timbrel.scan(tmp_path / "music", forget_missing=True).notes[0]
     (tmp_path / "away/a.wav").rename(tmp_path / "music/a.wav")
     assert scan(tmp_path / "music") == {"a.wav": ("unchanged", "ok", False)}
 
@@ -93,6 +94,15 @@ def test_a_file_that_crashes_the_decoder_fails_alone_and_is_tried_again(tmp_path
             ("ok", False),
         ]
     assert scan(tmp_path)["b.wav"] == ("unchanged", "ok", True)
+
+
+def test_a_full_cache_is_reported_and_refilled_once_there_is_room(tmp_path, monkeypatch):
+    write(tmp_path / "a.wav")
+    monkeypatch.setenv("TIMBREL_CACHE_GB", "0")
+    assert "TIMBREL_CACHE_GB" in timbrel.scan(tmp_path).notes[0]
+    assert not scan(tmp_path)["a.wav"][2]
+    monkeypatch.delenv("TIMBREL_CACHE_GB")
+    assert [scan(tmp_path)["a.wav"][2] for _ in range(2)] == [True, False]
 
 
 def test_recipes_with_the_same_frames_share_them(tmp_path):

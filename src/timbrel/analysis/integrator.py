@@ -31,10 +31,11 @@ class Integrator:
     hop : int
     """
 
-    def __init__(self, settings: Integration, frame_rate: float) -> None:
+    def __init__(self, settings: Integration, frame_rate: float, *, n_coefficients: int = 1) -> None:
         if not frame_rate > 0 or not settings.hop_seconds > 0:
             raise UsageError(f"frame_rate and hop_seconds must be positive; got {frame_rate}, {settings.hop_seconds}")
         self.settings = settings
+        self._n_coefficients = n_coefficients
         self.frame_rate = frame_rate
         self.is_whole = settings.window_seconds == "whole"
         self.window: int | None = None
@@ -50,8 +51,8 @@ class Integrator:
     def min_frames(self) -> int:
         """The fewest frames that give a row: a window, or for a whole clip a second and whatever the method needs."""
         needs = {
-            "dar": 2 * self.lags[-1] + 2,
-            "mar": 2 * self.lags[-1] + 2,
+            "dar": self.lags[-1] + len(self.lags) + 2,
+            "mar": self.lags[-1] + len(self.lags) * self._n_coefficients + 2,
             "beat-spectrum": self._max_lag + 1,
             "beat-histogram": round(beat.BEAT_SECONDS * self.frame_rate),
         }

@@ -39,19 +39,24 @@ def analyse_file(path: Path, request: Request) -> Analysis:
         if not request.mp3_kbit_per_second:
             return _analyse(path, request.settings)
         with tempfile.TemporaryDirectory(prefix="timbrel-") as folder:
-            copy, blocks = Path(folder, "copy.mp3"), _pulsing(Decoder(path, sample_rate=_MP3_SAMPLE_RATE))
-            encode(copy, blocks, sample_rate=_MP3_SAMPLE_RATE, codec="mp3", kbit_per_second=request.mp3_kbit_per_second)
-            return _analyse(copy, request.settings)
+            copy, original = Path(folder, "copy.mp3"), Decoder(path, sample_rate=_MP3_SAMPLE_RATE)
+            bit_rate = request.mp3_kbit_per_second
+            encode(copy, _pulsing(original), sample_rate=_MP3_SAMPLE_RATE, codec="mp3", kbit_per_second=bit_rate)
+            # The codec's delay leads the copy with faint noise, which would pass for an attack that is not there.
+            delay = sum(map(len, _pulsing(Decoder(copy)))) / _MP3_SAMPLE_RATE - original.seconds
+            return _analyse(copy, request.settings, skip_seconds=delay)
     except AccessError:
         raise
     except AudioError as error:
         return Analysis("unreadable", error.reason)
 
 
-def _analyse(path: Path, settings: FrameSettings) -> Analysis:
+def _analyse(path: Path, settings: FrameSettings, *, skip_seconds: float = 0) -> Analysis:
     decoder, stream = Decoder(path, sample_rate=settings.sample_rate), FrameStream(settings)
+    n_to_skip = max(0, round(skip_seconds * settings.sample_rate))
     for samples in _pulsing(decoder):
-        stream.push(samples)
+        stream.push(samples[n_to_skip:])
+        n_to_skip = max(0, n_to_skip - len(samples))
     if decoder.seconds <= settings.frame_seconds:
         return Analysis("too-short", "shorter than one frame", decoder.seconds)
     if decoder.swing < _SILENT_SWING:

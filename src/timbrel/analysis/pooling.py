@@ -1,5 +1,7 @@
 """Integrate a whole track, which may be several runs of frames. No window spans two runs."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from timbrel.analysis.integrator import Integrator
@@ -11,9 +13,12 @@ from timbrel.model.recipe import Recipe
 _MIN_SOUND_SECONDS = 0.1  # Less than this in a silent file is a click.
 
 
+@lru_cache
 def integrator_of(recipe: Recipe) -> Integrator:
     """Give the integrator of a recipe."""
-    return Integrator(recipe.integration, recipe.frames.frame_rate)
+    return Integrator(
+        recipe.integration, recipe.frames.frame_rate, n_coefficients=len(coefficient_names(recipe.frames))
+    )
 
 
 def feature_names(recipe: Recipe) -> list[str]:
@@ -28,7 +33,7 @@ def verdict(analysis: Analysis, recipe: Recipe) -> tuple[Status, str]:
     frames = recipe.frames
     needed = (integrator_of(recipe).min_frames - 1) / frames.frame_rate + frames.frame_seconds
     if (analysis.seconds or 0) < needed:
-        return "too-short", f"{analysis.seconds:.2f} s long, and the recipe needs {needed:.2f} s"
+        return "too-short", f"{analysis.seconds:.2f} s long, and {recipe.name} needs {needed:.2f} s"
     if max(analysis.run_lengths) < min(_MIN_SOUND_SECONDS * frames.frame_rate, integrator_of(recipe).min_frames):
         return "silent", "no sound but a click"
     return "ok", ""

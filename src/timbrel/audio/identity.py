@@ -15,8 +15,9 @@ from av.container import InputContainer
 from timbrel.audio.container import open_audio
 from timbrel.writing import StrPath
 
+_PROBED_BYTES = 192 << 10
 _N_PROBES = 24
-_PROBE_BYTES = 8_192
+_N_PCM_PROBES = 192  # An edit changes the length of compressed audio, but can leave that of PCM as it was.
 _WHOLE_BYTES = 1 << 20  # Up to this size, reading everything costs no more than seeking.
 
 # In these, tags may follow the audio as a chunk, so the demuxer is asked where the audio ends.
@@ -32,7 +33,7 @@ def identify(path: StrPath) -> str:
 
     Of a long file about 200 kB are read, unless most probes land on silence, which would not tell tracks apart.
     """
-    with open_audio(path) as (container, stream), Path(path).open("rb") as file:
+    with open_audio(path) as (container, stream), Path(path).open("rb", buffering=0) as file:
         demuxer = container.format.name.split(",")[0]
         codec = stream.codec_context
         digest = hashlib.blake2b(f"{codec.name} {codec.sample_rate} {codec.channels}".encode(), digest_size=16)
@@ -41,12 +42,13 @@ def identify(path: StrPath) -> str:
         if end <= start:
             start, end = 0, file.seek(0, 2)
         digest.update(f" {end - start} ".encode())
-        for piece in _pieces(file, start, end, is_ogg=demuxer == "ogg"):
+        n_probes = _N_PCM_PROBES if codec.name.startswith("pcm") else _N_PROBES
+        for piece in _pieces(file, start, end, n_probes, is_ogg=demuxer == "ogg"):
             digest.update(piece)
         return digest.hexdigest()
 
 
-def _pieces(file: BinaryIO, start: int, end: int, *, is_ogg: bool) -> Iterator[bytes]:
+def _pieces(file: BinaryIO, start: int, end: int, n_probes: int, *, is_ogg: bool) -> Iterator[bytes]:
     def read(offset: int, size: int) -> bytes:
         margin = min(_OGG_MARGIN, offset) if is_ogg else 0
         file.seek(offset - margin)
@@ -54,9 +56,10 @@ def _pieces(file: BinaryIO, start: int, end: int, *, is_ogg: bool) -> Iterator[b
         return _OGG_HEADER.sub(bytes(_OGG_MARGIN), data)[margin : margin + size] if is_ogg else data
 
     if end - start > _WHOLE_BYTES:
-        room = end - start - _PROBE_BYTES
-        probes = [read(start + room * i // (_N_PROBES - 1), _PROBE_BYTES) for i in range(_N_PROBES)]
-        if sum(map(_is_filler, probes)) < _N_PROBES // 2:
+        size = _PROBED_BYTES // n_probes
+        room = end - start - size
+        probes = [read(start + room * i // (n_probes - 1), size) for i in range(n_probes)]
+        if sum(map(_is_filler, probes)) < n_probes // 2:
             yield from probes
             return
     for offset in range(start, end, _WHOLE_BYTES):

@@ -1,11 +1,19 @@
 """Read the tags that labels and artists come from."""
 
+import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import mediafile
 
-from timbrel.errors import UsageError
+from timbrel.audio.container import open_audio
+from timbrel.errors import AudioError, UsageError
+
+# These containers have tags of their own, such as RIFF INFO, which FFmpeg reads and mediafile does not.
+_NATIVE_TAGS = {".aif", ".aiff", ".au", ".caf", ".mka", ".w64", ".wav", ".webm"}
+
+logging.getLogger("mediafile").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -27,13 +35,16 @@ def check_field(field: str) -> None:
 
 def read_tags(path: Path, *, field: str = "genre") -> Tags:
     """Read a file's tags. A file whose format has none, or whose tags are broken, counts as untagged."""
-    try:
-        if not path.is_file():
-            return Tags()
-        media = mediafile.MediaFile(path)
-        value = getattr(media, "genres" if field == "genre" else field)
-        values = value if isinstance(value, list) else [value]
-        texts = tuple(str(item) for item in values if item is not None)
-        return Tags(texts, media.artist or "", media.albumartist or "", media.album or "")
-    except (mediafile.UnreadableFileError, OSError):
-        return Tags()
+    tags = Tags()
+    with suppress(Exception):  # Broken tags make the readers raise errors of every kind.
+        if path.is_file():
+            media = mediafile.MediaFile(path)
+            value = getattr(media, "genres" if field == "genre" else field)
+            texts = tuple(str(item) for item in (value if isinstance(value, list) else [value]) if item is not None)
+            tags = Tags(texts, media.artist or "", media.albumartist or "", media.album or "")
+    if tags == Tags() and path.suffix.lower() in _NATIVE_TAGS:
+        with suppress(AudioError), open_audio(path) as (container, _):
+            found = {key.lower(): text for key, text in container.metadata.items()}
+            artist = found.get("artist", found.get("author", ""))
+            tags = Tags((found.get(field, ""),), artist, found.get("album_artist", ""), found.get("album", ""))
+    return tags

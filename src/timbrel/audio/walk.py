@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from timbrel.errors import SourceError
-from timbrel.writing import StrPath
+from timbrel.writing import StrPath, user_path
 
 _EXTENSIONS = """aac ac3 aif aifc aiff alac amr ape asf au caf dff dsf dts eac3 flac m4a m4b m4r mka mp2 mp3 mp4 mpc oga
     ogg opus shn snd spx tak tta w64 wav wave webm wma wv"""
@@ -44,9 +44,14 @@ def require_tracks(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     return tracks
 
 
+def is_ignored(name: str) -> bool:
+    """Say whether a name is that of a system's companion file, bin or snapshot."""
+    return name.lower().startswith(_COMPANIONS) or name.lower() in _SYSTEM_FOLDERS
+
+
 def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     """Take one path or several."""
-    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    return [user_path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def _walk(root: str, seen: set[str]) -> Iterator[str]:
@@ -66,7 +71,7 @@ def _walk(root: str, seen: set[str]) -> Iterator[str]:
             continue
         for entry in entries:
             name = entry.name.lower()
-            if name.startswith(_COMPANIONS) or name in _SYSTEM_FOLDERS:
+            if is_ignored(name):
                 continue
             is_link = entry.is_symlink()
             is_folder = os.path.isdir(entry) if is_link else entry.is_dir()  # noqa: PTH112

@@ -62,9 +62,17 @@ class Catalog:
         self._flushed_at = time.monotonic()
         self._files: dict[str, FileRecord | None] = {}
         self._analyses: dict[str, Analysis] = {}
+        self._free: float | None = None
         self._used: list[int] = []
         self._db.execute("INSERT OR IGNORE INTO requests (key) VALUES (?)", [request_key])
         self._request = self._db.execute("SELECT id FROM requests WHERE key = ?", [request_key]).fetchone()[0]
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the cached frames have all but reached their cap."""
+        if self._free is None:
+            self._free = self._cap - self._db.execute("SELECT total(n_bytes) FROM analyses").fetchone()[0]
+        return self._free <= 0.1 * self._cap
 
     def file(self, path: str) -> FileRecord | None:
         """Give what is known of the file at a real path."""
@@ -92,18 +100,18 @@ class Catalog:
         ]
 
     def analysis(self, identity: str, *, with_frames: bool) -> Analysis | None:
-        """Give an audio's analysis. None if there is none, or if its frames are wanted and were not kept."""
+        """Give an audio's analysis. None if there is none, or if its frames were not kept and are wanted or now fit."""
         if identity in self._analyses:
             return self._analyses[identity]
-        query = """SELECT id, status, reason, seconds, runs, outline, float32s
+        query = """SELECT id, status, reason, seconds, runs, n_bytes, outline, float32s
             FROM analyses LEFT JOIN frames ON ? AND analysis = id WHERE identity = ? AND request = ?"""
         row = self._db.execute(query, [with_frames, identity, self._request]).fetchone()
         if row is None:
             return None
-        key, status, reason, seconds, runs, outline, data = row
+        key, status, reason, seconds, runs, n_bytes, outline, data = row
         lengths, starts = map(tuple, json.loads(runs))
         self._used.append(key)
-        if not with_frames or status != "ok":
+        if status != "ok" or (not with_frames and (n_bytes or self.is_full)):
             return Analysis(status, reason, seconds, lengths, starts)
         if data is None:
             return None
@@ -139,6 +147,7 @@ class Catalog:
                 self._db.executemany("UPDATE analyses SET used_at = ? WHERE id = ?", touches)
                 if self._analyses:
                     self._write_analyses()
+                    self._free = None
             self._files, self._analyses, self._used = {}, {}, []
         self._flushed_at = time.monotonic()
 

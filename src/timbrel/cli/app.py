@@ -50,6 +50,10 @@ def main() -> None:
             app(prog_name="timbrel")
         finally:
             sys.stdout.flush()
+    except SystemExit as stop:
+        if stop.code == 128 + signal.SIGINT:
+            say("Stopped. What was analysed is kept, and the next run goes on from there.")
+        raise
     except TimbrelError as error:
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -13,6 +13,7 @@ from timbrel.cli.meter import Meter
 from timbrel.cli.options import Jobs
 from timbrel.cli.output import show
 from timbrel.cli.summaries import show_evaluation, show_training
+from timbrel.writing import user_path
 
 
 def demo(
@@ -26,7 +27,7 @@ def demo(
     Example: timbrel demo
     """
     with tempfile.TemporaryDirectory(prefix="timbrel-") as scratch, Meter() as meter:
-        root = (folder or Path(scratch)).expanduser()
+        root = user_path(folder or scratch)
         outcome = timbrel.demo(root, jobs=jobs, progress=meter)
     show("These tracks are synthetic and easy to tell apart; real music is harder.")
     show()

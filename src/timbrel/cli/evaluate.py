@@ -20,6 +20,7 @@ from timbrel.cli.options import (
     SourcePath,
     assignments,
     check_output,
+    chosen_recipes,
     items,
     numbers,
 )
@@ -27,6 +28,7 @@ from timbrel.cli.output import say, write_records
 from timbrel.cli.summaries import say_caveats, show_evaluation
 from timbrel.errors import UsageError
 from timbrel.model.recipe import DEFAULT
+from timbrel.model.settings import full_name
 
 _COLUMNS = ("recipe", "accuracy", "standard_error", "balanced_accuracy", "chance", "n_tracks", "p_value", "protocol")
 
@@ -42,7 +44,7 @@ def evaluate(
     ] = None,
     settings: Settings = None,
     sweep: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=A,B,...", help="Try each value of a setting. Repeatable.")
+        list[str] | None, typer.Option(metavar="KEY=A,B,...", help="Try each value, as in lags=1+2,2+4+8. Repeatable.")
     ] = None,
     labels: Labels = None,
     folds: Annotated[
@@ -69,15 +71,18 @@ def evaluate(
 
     Example: timbrel evaluate labels.csv --recipe mar --recipe meanvar
     """
-    for output in filter(None, (predictions, report)):
-        check_output(output, source=source)
+    for output, suffixes in ((predictions, (".csv",)), (report, (".html", ".htm"))):
+        if output and output.suffix.lower() not in suffixes:
+            raise UsageError(f"{output}: the name must end in {suffixes[0]}")
+        if output:
+            check_output(output, source=source)
     with Meter() as meter:
         evaluation = timbrel.evaluate(
             source,
-            [timbrel.get_recipe(name, assignments(settings)) for name in recipes or [DEFAULT]],
+            chosen_recipes(recipes or [DEFAULT], settings, is_varied=bool(classifiers or sweep)),
             labels=labels,
             classifiers=items(classifiers),
-            sweep={key: items([values]) for key, values in assignments(sweep, option="--sweep").items()},
+            sweep=_sweeps(sweep),
             folds=_folds(folds),
             grouped=not ungrouped,
             seed=seed,
@@ -96,6 +101,14 @@ def evaluate(
     if report:
         timbrel.write_report(evaluation, report)
         say(f"Wrote {report}")
+
+
+def _sweeps(texts: list[str] | None) -> dict[str, list[str]]:
+    sweeps: dict[str, list[str]] = {}
+    for text in texts or ():
+        [(key, values)] = assignments([text], option="--sweep").items()
+        sweeps.setdefault(full_name(key), []).extend(items([values]))
+    return sweeps
 
 
 def _folds(text: str | None) -> int | Literal["loo"] | None:

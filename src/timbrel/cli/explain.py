@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import timbrel
-from timbrel.cli.options import RecipeName, Settings, assignments, check_output, numbers
+from timbrel.cli.options import RecipeName, Settings, check_output, chosen_recipes, numbers
 from timbrel.cli.output import show
 from timbrel.model.recipe import DEFAULT
 
@@ -30,7 +30,7 @@ def explain(
 
     Example: timbrel explain mine.timbrel -o mine.png
     """
-    chosen, output = timbrel.get_recipe(recipe, assignments(settings)), output or Path(f"{file.stem}.explain.html")
+    [chosen], output = chosen_recipes([recipe], settings), output or Path(f"{file.stem}.explain.html")
     check_output(output, source=file)
     explanation = timbrel.explain(file, recipe=chosen, start_seconds=start, orders=numbers([orders], option="--orders"))
     timbrel.write_explanation(explanation, output)

@@ -7,7 +7,7 @@ import typer
 
 import timbrel
 from timbrel.cli.meter import Meter
-from timbrel.cli.options import Jobs, Labels, Paths, RecipeName, Settings, assignments, check_output
+from timbrel.cli.options import Jobs, Labels, Paths, RecipeName, Settings, check_output, chosen_recipes
 from timbrel.cli.output import show
 from timbrel.cli.summaries import say_caveats
 from timbrel.model.recipe import DEFAULT
@@ -29,7 +29,7 @@ def features(
 
     Example: timbrel features ~/Music -o mar.parquet --set window_seconds=whole
     """
-    chosen = timbrel.get_recipe(recipe, assignments(settings))
+    [chosen] = chosen_recipes([recipe], settings)
     check_output(output, source=paths[0])
     with Meter() as meter:
         export = timbrel.export_features(

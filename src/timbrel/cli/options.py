@@ -1,13 +1,16 @@
 """The arguments and options that several commands share."""
 
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import timbrel
 from timbrel.audio.walk import EXTENSIONS
 from timbrel.errors import UsageError
+from timbrel.model.settings import full_name, used_settings
 from timbrel.writing import check_writable
 
 
@@ -48,9 +51,21 @@ def assignments(texts: list[str] | None, *, option: str = "--set") -> dict[str, 
     return {key: value for key, _, value in pairs}
 
 
+def chosen_recipes(names: list[str], settings: list[str] | None, *, is_varied: bool = False) -> "list[timbrel.Recipe]":
+    """Apply ``--set`` to each recipe, and point out a setting that changes nothing in any."""
+    changes = assignments(settings)
+    recipes = [timbrel.get_recipe(name, changes) for name in names]
+    for setting in map(full_name, changes):
+        if not is_varied and not any(setting in used_settings(recipe) for recipe in recipes):
+            typer.echo(
+                f"{setting} has no effect with the other settings of {', '.join(r.name for r in recipes)}.", err=True
+            )
+    return recipes
+
+
 def items(texts: list[str] | None) -> list[str]:
-    """Parse an option that may be repeated, and may hold several values between commas."""
-    return [item.strip() for text in texts or () for item in text.split(",") if item.strip()]
+    """Parse an option that may be repeated, and may hold several values between commas outside brackets."""
+    return [item.strip() for text in texts or () for item in re.split(r",(?![^\[]*\])", text) if item.strip()]
 
 
 def numbers(texts: list[str] | None, *, option: str) -> list[int]:

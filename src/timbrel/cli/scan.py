@@ -6,8 +6,9 @@ import typer
 
 import timbrel
 from timbrel.cli.meter import Meter
-from timbrel.cli.options import Format, Jobs, OutputFormat, Paths, RecipeName, Settings, assignments
+from timbrel.cli.options import Format, Jobs, OutputFormat, Paths, RecipeName, Settings, chosen_recipes
 from timbrel.cli.output import say, show, show_table, write_records
+from timbrel.cli.summaries import say_caveats
 from timbrel.model.recipe import DEFAULT
 from timbrel.text import count
 
@@ -30,7 +31,7 @@ def scan(
 
     Example: timbrel scan ~/Music
     """
-    chosen = timbrel.get_recipe(recipe, assignments(settings))
+    [chosen] = chosen_recipes([recipe], settings)
     with Meter() as meter:
         found = timbrel.scan(paths, recipe=chosen, forget_missing=forget_missing, jobs=jobs, progress=meter)
     counts = found.counts
@@ -43,6 +44,7 @@ def scan(
     else:
         write_records(map(vars, found.files), form, columns=_COLUMNS)
         say(summary)
-    if all(file.status in (None, "unreadable") for file in found.files) and not (forget_missing and counts["missing"]):
-        say(f"Error: {', '.join(map(str, paths))}: no readable audio files found. Nothing was forgotten.")
+    say_caveats(found.notes, ())
+    if all(file.status in (None, "unreadable") for file in found.files):
+        say(f"Error: {', '.join(map(str, paths))}: no readable audio files found")
         raise typer.Exit(1)

@@ -43,9 +43,9 @@ def show_evaluation(evaluation: Evaluation) -> None:
     )
     if comparisons := evaluation.comparisons:
         show()
-        show(f"{best.name} against the others ({comparisons[0].test}, uncorrected):")
-        tests = [(comparison.second, *comparison.cells) for comparison in comparisons]
-        show_table([("recipe", "points behind", "t", "p"), *tests], align="<>>>")
+        show(f"Differences ({comparisons[0].test}, two-sided, uncorrected):")
+        tests = [(comparison.second, comparison.first, *comparison.cells) for comparison in comparisons]
+        show_table([("recipe", "against", "points behind", "t", "p"), *tests], align="<<>>>")
     show()
     by_label = [(s.label, s.n_tracks, percent(s.precision), percent(s.recall), percent(s.f1)) for s in best.per_label]
     show_table([(f"label ({best.name})", "tracks", "precision", "recall", "F1"), *by_label], align="<>>>>")

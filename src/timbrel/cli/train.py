@@ -1,5 +1,6 @@
 """``timbrel train``."""
 
+import zipfile
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +8,10 @@ import typer
 
 import timbrel
 from timbrel.cli.meter import Meter
-from timbrel.cli.options import Jobs, Labels, RecipeName, Seed, Settings, SourcePath, assignments, check_output
+from timbrel.cli.options import Jobs, Labels, RecipeName, Seed, Settings, SourcePath, check_output, chosen_recipes
 from timbrel.cli.output import show
 from timbrel.cli.summaries import say_caveats, show_training
+from timbrel.errors import UsageError
 from timbrel.model.recipe import DEFAULT
 
 
@@ -26,8 +28,10 @@ def train(
 
     Example: timbrel train ~/Sorted -o mine.timbrel
     """
-    chosen = timbrel.get_recipe(recipe, assignments(settings))
+    [chosen] = chosen_recipes([recipe], settings)
     check_output(output, source=source)
+    if output.is_file() and output.stat().st_size and output.suffix != ".timbrel" and not zipfile.is_zipfile(output):
+        raise UsageError(f"{output}: exists and is not a model; choose another name, or delete it first")
     with Meter() as meter:
         training = timbrel.train(source, recipe=chosen, labels=labels, seed=seed, jobs=jobs, progress=meter)
     say_caveats(training.notes, training.skipped)

@@ -34,5 +34,5 @@ def find_copies(outlines: Floats, seconds: Floats, *, n_of_label: Integers) -> I
             links += [(int(order[first]), int(order[first + 1 + offset])) for offset in matches[:_MAX_COPIES]]
     clusters = components(len(order), links)
     sizes = np.bincount(clusters)[clusters]
-    crowds = set(clusters[sizes > np.clip(n_of_label / 2, 2, _MAX_COPIES)].tolist())
+    crowds = set(clusters[sizes > np.clip(n_of_label / 2, _MAX_COPIES / 2, _MAX_COPIES)].tolist())
     return components(len(order), [link for link in links if clusters[link[0]] not in crowds])

@@ -132,6 +132,15 @@ def supplied_folds(examples: Examples) -> Folds | None:
             notes.append(f"Learned but not tested, having no fold: {count(n_blank, 'track')}.")
     else:
         return None
+    folds_of = [
+        set(numbers[examples.tracks[examples.targets == label]].tolist()) for label in range(len(examples.labels))
+    ]
+    if unseen := [
+        label
+        for label, found in zip(examples.labels, folds_of, strict=True)
+        if len(found) == 1 and NO_FOLD not in found
+    ]:
+        notes.append(f"Tested but never learned, so always wrong: {some(unseen)}.")
     if not any(examples.artists):
         notes.append("The artists are unknown. If one is on both sides of a fold, accuracy is flattered.")
     for what, keys in (("an artist", examples.artists), ("their audio", [str(r) for r in examples.recordings])):

@@ -98,15 +98,10 @@ class Result:
 
     @property
     def standard_error(self) -> float:
-        """Of `accuracy`: from its spread between folds, or binomial for a single split.
-
-        Folds count by their size; with equal sizes this is the folds' standard deviation over the root of their number.
-        """
-        n_folds, n_tracks = len(self.fold_accuracies), len(self.targets)
-        if n_folds == 1:
-            return float(np.sqrt(self.accuracy * (1 - self.accuracy) / n_tracks))
-        surplus = np.bincount(self.folds, self.correct - self.accuracy)
-        return float(np.sqrt(n_folds / (n_folds - 1) * (surplus @ surplus)) / n_tracks)
+        """Of `accuracy`: see `error_between_folds`. For a single split it is binomial."""
+        if len(self.fold_accuracies) == 1:
+            return float(np.sqrt(self.accuracy * (1 - self.accuracy) / len(self.targets)))
+        return error_between_folds(self.correct.astype(float), self.folds)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -152,6 +147,15 @@ class Result:
             TrackResult(path, self.fold_names[fold], self.labels[target], self.labels[best], score)
             for path, fold, target, best, score in rows
         ]
+
+
+def error_between_folds(values: Floats, folds: Integers) -> float:
+    """Give the standard error of the mean of tracks' values, from its spread between folds.
+
+    Folds count by their size. With equal sizes it is the folds' standard deviation over the root of their number.
+    """
+    surplus, n_folds = np.bincount(folds, values - values.mean()), len(np.unique(folds))
+    return float(np.sqrt(n_folds / (n_folds - 1) * (surplus @ surplus)) / len(values))
 
 
 def binomial_interval(n_right: int, n_trials: int, *, level: float = 0.95) -> tuple[float, float]:

@@ -1,13 +1,12 @@
 """Test whether two results on the same folds differ."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtr, stdtr
 
 from timbrel.errors import UsageError
-from timbrel.evaluation.result import Result
+from timbrel.evaluation.result import Result, error_between_folds
 
 
 class Comparison(NamedTuple):
@@ -30,18 +29,19 @@ class Comparison(NamedTuple):
 def compare(first: Result, second: Result) -> Comparison:
     """Run the cross-validated paired t-test (Dietterich 1998), as Meng et al. do in section IV-F.
 
+    Folds count by their size, as they do in the accuracy.
     A single split has no spread between folds, so it gets McNemar's exact test on the tracks instead.
     """
     if first.paths != second.paths or not np.array_equal(first.folds, second.folds):
         raise UsageError(f"{first.name} and {second.name} were not tested on the same tracks and folds")
     names = first.name, second.name, first.accuracy - second.accuracy
-    differences = first.fold_accuracies - second.fold_accuracies
-    if len(differences) == 1:
+    n_folds = len(first.fold_accuracies)
+    if n_folds == 1:
         wins, losses = int((first.correct & ~second.correct).sum()), int((second.correct & ~first.correct).sum())
         p_value = min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
         return Comparison(*names, "McNemar's exact test", None, p_value)
-    mean, error = float(differences.mean()), float(differences.std(ddof=1)) / math.sqrt(len(differences))
-    test = f"paired t-test on {len(differences)} folds"
+    mean, error = names[2], error_between_folds(first.correct.astype(float) - second.correct, first.folds)
+    test = f"paired t-test on {n_folds} folds"
     if error < 1e-12:  # With no spread, t is undefined; the sign test says what so many equal outcomes are worth.
-        return Comparison(*names, test, None, 2.0 ** (1 - len(differences)) if abs(mean) > 1e-12 else 1.0)
-    return Comparison(*names, test, mean / error, 2 * float(stdtr(len(differences) - 1, -abs(mean / error))))
+        return Comparison(*names, test, None, 2.0 ** (1 - n_folds) if abs(mean) > 1e-12 else 1.0)
+    return Comparison(*names, test, mean / error, 2 * float(stdtr(n_folds - 1, -abs(mean / error))))

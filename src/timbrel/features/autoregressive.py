@@ -65,8 +65,10 @@ def fit_mar(
     window, hop = window_and_hop(len(frames), window, hop)
     n_coefficients = frames.shape[1]
     n_past, n_rows = len(lags) * n_coefficients, window - lags[-1]
-    if n_rows < 2:
-        raise UsageError(f"a window of {window} frames is too short for a lag of {lags[-1]}")
+    if n_rows <= n_past + 1:
+        raise UsageError(
+            f"a window of {window} frames is too short to fit these lags; it needs {lags[-1] + n_past + 2}"
+        )
 
     # Taking out the overall level first keeps the sums of products well conditioned.
     level = np.full(len(frames), 1 / len(frames)) @ frames

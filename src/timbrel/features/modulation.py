@@ -72,7 +72,10 @@ def fixed_bank(window: int, *, frame_rate: float, bank: Bank = "meng") -> Floats
         raise UsageError(f"bank is one of {', '.join(BANDS_HZ)}; got {bank!r}")
     low, high = np.array(BANDS_HZ[bank]).T
     hz = modulation_frequencies(window, frame_rate=frame_rate).round(9)[:, None]
-    return np.asarray((low <= hz) & (hz <= high), dtype=np.float64)
+    filters = np.asarray((low <= hz) & (hz <= high), dtype=np.float64)
+    for band in np.flatnonzero(~filters.any(axis=0)):
+        raise UsageError(f"{window} frames at {frame_rate:.4g} a second have no bin in the band from {low[band]:g} Hz")
+    return filters
 
 
 def filter_bank_coefficients(

@@ -1,5 +1,6 @@
 """Choose an autoregression's order by AIC or BIC (Meng et al., section III-D)."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -49,7 +50,7 @@ def information_criterion(
 
 
 def select_order(
-    frames: Frames,
+    tracks: Frames | Sequence[Frames],
     *,
     max_order: int,
     criterion: Criterion = "bic",
@@ -57,8 +58,11 @@ def select_order(
     window: int | None = None,
     hop: int | None = None,
 ) -> int:
-    """Give the order whose `information_criterion`, averaged over the windows, is lowest."""
-    scores = information_criterion(
-        frames, max_order=max_order, criterion=criterion, diagonal=diagonal, window=window, hop=hop
-    )
-    return int(scores.mean(axis=0).argmin()) + 1
+    """Give the order whose `information_criterion` is lowest, on average over one track's windows or many tracks'."""
+    scores = [
+        information_criterion(
+            frames, max_order=max_order, criterion=criterion, diagonal=diagonal, window=window, hop=hop
+        ).mean(axis=0)
+        for frames in ([np.asarray(tracks)] if np.ndim(tracks[0]) < 2 else tracks)
+    ]
+    return int(np.mean(scores, axis=0).argmin()) + 1

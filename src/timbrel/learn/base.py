@@ -20,14 +20,21 @@ class RowEstimator(BaseEstimator):
     """An estimator of rows, of shape ``(n_windows, n_features)``."""
 
     def _rows(self, X: ArrayLike, *, reset: bool = False) -> Windows:
+        self._refuse_tracks(X)
         if not reset:
             check_is_fitted(self)
         return np.asarray(validate_data(self, X, dtype=_DTYPES, reset=reset))
+
+    def _refuse_tracks(self, X: object) -> None:
+        if isinstance(X, list) and X and np.ndim(X[0]) == 2:
+            advice = "put it inside WindowVoting, or give the integrator window_seconds=None"
+            raise UsageError(f"{type(self).__name__} takes rows, and got a list of tracks; {advice}")
 
     def _examples(
         self, X: ArrayLike, y: ArrayLike | None, sample_weight: ArrayLike | None, *, reset: bool = True
     ) -> tuple[Windows, Integers, Floats]:
         """Check labelled rows, and give the labels as indices into ``classes_``."""
+        self._refuse_tracks(X)
         rows, labels = validate_data(self, X, y, dtype=_DTYPES, reset=reset)
         check_classification_targets(labels)
         weights = row_weights(sample_weight, len(rows))

@@ -60,12 +60,10 @@ def _freeze(recipe: Recipe, steps: list[BaseEstimator]) -> Classifier:
 def _steps(recipe: Recipe, seed: int) -> list[BaseEstimator]:
     learner, steps = recipe.learner, []
     if learner.filters != "none":
-        bank = POPLS(n_correlated=learner.n_correlated) if learner.filters == "popls" else OPLS()
-        n_coefficients = len(coefficient_names(recipe.frames))
-        bank.set_params(
-            n_filters=learner.n_filters, n_coefficients=n_coefficients, per_coefficient=learner.per_coefficient
-        )
-        steps.append(bank)
+        bank = POPLS if learner.filters == "popls" else OPLS
+        width = len(coefficient_names(recipe.frames))
+        extras = {"n_correlated": learner.n_correlated} if bank is POPLS else {}
+        steps.append(bank(learner.n_filters, n_coefficients=width, per_coefficient=learner.per_coefficient, **extras))
     if learner.standardise:
         steps.append(Standardise())
     if learner.projection != "none":

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from timbrel.analysis.integrator import Integrator
 from timbrel.arrays import Frames, Windows
 from timbrel.errors import UsageError
+from timbrel.features.autoregressive import Lags, lag_set
 from timbrel.features.modulation import Bank, Compression, Taper
 from timbrel.features.windows import as_frames
 from timbrel.model.recipe import FrameSettings, Integration, Method
@@ -38,6 +39,8 @@ class TrackTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
     def fit(self, X: Iterable[ArrayLike], y: object = None) -> Self:
         """Note how many coefficients the frames have."""
         first = next(iter(X), None)
+        if np.ndim(np.asarray(first)) != 2:
+            raise UsageError("X must be a list of tracks, each of shape (n_frames, n_coefficients)")
         self._n_frames, self.n_features_in_ = as_frames(np.asarray(first)).shape
         return self
 
@@ -73,7 +76,7 @@ class TrackTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=No
         settings = self.get_params()
         frame_rate, window = settings.pop("frame_rate"), settings.pop("window_seconds")
         if "lags" in settings:
-            settings["lags"] = () if settings["lags"] is None else tuple(settings["lags"])
+            settings["lags"] = () if settings["lags"] is None else lag_set(settings["lags"])
             settings["max_weight"] = settings["max_weight"] or "none"
         integration = Integration(method=self._method, window_seconds="whole" if window is None else window, **settings)
         return Integrator(integration, frame_rate)
@@ -142,7 +145,7 @@ class MAR(_Plain):
         self,
         order: int = 3,
         *,
-        lags: Sequence[int] | None = None,
+        lags: Lags | None = None,
         max_weight: float | None = None,
         window_seconds: float | None = 1.2,
         hop_seconds: float = 0.4,
@@ -163,7 +166,7 @@ class DAR(MAR):
         self,
         order: int = 5,
         *,
-        lags: Sequence[int] | None = None,
+        lags: Lags | None = None,
         max_weight: float | None = None,
         window_seconds: float | None = 2.2,
         hop_seconds: float = 0.4,

@@ -1,5 +1,6 @@
 """Learned modulation filter banks (Arenas-García et al.), as transformers of periodogram rows."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, Self
@@ -74,7 +75,13 @@ class _LearnedBank(TransformerMixin, RowEstimator):
         """Name the output columns."""
         filters = [f"filter{index + 1}" for index in range(self.step_.filters.shape[2])]
         outputs = filters + [f"{a}_with_{b}" for a, b in combinations(filters[: self.step_.n_correlated], 2)]
-        return np.array([f"{name}.c{i}" for i in range(self.n_coefficients) for name in outputs], dtype=object)
+        coefficients = [f"c{i}" for i in range(self.n_coefficients)]
+        if input_features is not None:
+            firsts = [
+                re.fullmatch(r"power\.(.*)\.0hz", name) for name in input_features[:: self.step_.filters.shape[1]]
+            ]
+            coefficients = [first[1] if first else plain for first, plain in zip(firsts, coefficients, strict=True)]
+        return np.array([f"{name}.{coefficient}" for coefficient in coefficients for name in outputs], dtype=object)
 
     def _measure(self, rows: Windows, targets: Integers, weights: Floats) -> list[Moments]:
         if self.n_filters < 1:
@@ -109,7 +116,8 @@ class POPLS(_LearnedBank):
     ----------
     n_filters : int
     n_coefficients : int
-        How many periodograms each row holds: 6 for the paper's MFCCs.
+        How many periodograms each row holds: 6 for the paper's MFCCs. It has no default, because a wrong one would
+        silently learn filters across coefficients.
     per_coefficient : bool
         Learn a bank for each coefficient, and not one for all.
     n_correlated : int
@@ -117,7 +125,7 @@ class POPLS(_LearnedBank):
     """
 
     def __init__(
-        self, n_filters: int = 25, *, n_coefficients: int = 1, per_coefficient: bool = False, n_correlated: int = 0
+        self, n_filters: int = 25, *, n_coefficients: int, per_coefficient: bool = False, n_correlated: int = 0
     ) -> None:
         self.n_filters = n_filters
         self.n_coefficients = n_coefficients
@@ -135,7 +143,7 @@ class OPLS(_LearnedBank):
     filter fewer than there are labels, since those explain all that can be.
     """
 
-    def __init__(self, n_filters: int = 25, *, n_coefficients: int = 1, per_coefficient: bool = False) -> None:
+    def __init__(self, n_filters: int = 25, *, n_coefficients: int, per_coefficient: bool = False) -> None:
         self.n_filters = n_filters
         self.n_coefficients = n_coefficients
         self.per_coefficient = per_coefficient

@@ -139,7 +139,10 @@ def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
     variances, directions = np.linalg.eigh(covariance)
     if variances[-1] < 1e-24:
         return np.ones(1), directions[:, -1:]
-    kept = np.flatnonzero(variances > NEGLIGIBLE * variances[-1])[::-1]
+    scale = np.sqrt(covariance.diagonal())
+    scale = np.where(scale > 1e-12 * scale.max(), scale, np.inf)
+    strengths = np.linalg.eigvalsh(covariance / np.outer(scale, scale))  # The rank must not depend on the units.
+    kept = np.flatnonzero(variances > 1e-15 * variances[-1])[::-1][: (strengths > NEGLIGIBLE * strengths[-1]).sum()]
     return variances[kept], _with_fixed_sign(directions[:, kept])
 
 
@@ -148,6 +151,6 @@ def _with_fixed_sign(columns: Floats) -> Floats:
 
 
 def _count(n_components: int | None, default: int) -> int:
-    if n_components is not None and n_components < 1:
-        raise UsageError(f"n_components must be at least 1; got {n_components}")
+    if n_components is not None and (n_components < 1 or n_components % 1):
+        raise UsageError(f"n_components must be a whole number from 1 up; got {n_components}")
     return n_components or default

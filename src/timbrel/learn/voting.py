@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
@@ -42,7 +43,11 @@ class WindowVoting(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Fit to labelled tracks. Steps that cross-validate keep each of the ``groups``, or else each track, whole."""
+        """Fit to labelled tracks.
+
+        `GLM`, and a grid search whose ``cv`` is a number or a group splitter, keep each of the ``groups`` whole. By
+        default each track is a group.
+        """
         if self.rule not in get_args(Rule):
             raise UsageError(f"rule is one of {', '.join(get_args(Rule))}; got {self.rule!r}")
         rows, counts = join_tracks(X)
@@ -99,6 +104,10 @@ def join_tracks(tracks: Iterable[ArrayLike]) -> tuple[Windows, Sequence[int]]:
 def _accepted(estimator: BaseEstimator, extras: dict[str, Any]) -> dict[str, Any]:
     if isinstance(estimator, Pipeline):
         return {f"{name}__{k}": v for name, step in estimator.steps for k, v in _accepted(step, extras).items()}
+    if isinstance(estimator, GridSearchCV | RandomizedSearchCV):
+        if estimator.cv is None or isinstance(estimator.cv, int):
+            estimator.cv = StratifiedGroupKFold(estimator.cv or 5)
+        return {"groups": extras["groups"]}
     if not hasattr(estimator, "fit"):  # A pipeline's "passthrough"
         return {}
     return {key: value for key, value in extras.items() if has_fit_parameter(estimator, key)}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import msgspec.inspect
 
 from timbrel.errors import RecipeError
 from timbrel.model.recipe import BUILT_IN, DEFAULT, Recipe
@@ -27,9 +28,9 @@ def override(recipe: Recipe, settings: Mapping[str, object]) -> Recipe:
         try:
             data[section][key] = msgspec.convert(_plain(value, is_list=isinstance(field.default, tuple)), field.type)
         except msgspec.ValidationError as error:
-            choices = re.findall(r"'([^']+)'", str(field.type))
-            words = f" (its named values are {', '.join(choices)})" if choices else ""
-            raise RecipeError(f"{name} cannot be {value!r}: {error}{words}") from error
+            raise RecipeError(
+                f"{name} cannot be {value!r}; it takes {_describe(msgspec.inspect.type_info(field.type))}"
+            ) from error
     try:
         return msgspec.convert(data, Recipe)
     except msgspec.ValidationError as error:
@@ -57,6 +58,21 @@ def read_recipe(path: Path) -> Recipe:
         raise RecipeError(f"{path}: not valid TOML: {error}") from error
     except RecipeError as error:
         raise RecipeError(f"{path}: {error}") from error
+
+
+def _describe(kind: msgspec.inspect.Type) -> str:
+    match kind:
+        case msgspec.inspect.UnionType(types=kinds):
+            return " or ".join(map(_describe, kinds))
+        case msgspec.inspect.VarTupleType(item_type=item):
+            return f"a list, joined with +, of {_describe(item)}"
+        case msgspec.inspect.LiteralType(values=values):
+            return ", ".join(map(str, values))
+        case msgspec.inspect.IntType():
+            return f"a whole number from {kind.ge} to {kind.le}"
+        case msgspec.inspect.FloatType():
+            return f"a number {f'from {kind.ge:g}' if kind.gt is None else 'above 0, up'} to {kind.le:g}"
+    return "true or false"
 
 
 def _plain(value: Any, *, is_list: bool) -> object:

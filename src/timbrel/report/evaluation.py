@@ -37,13 +37,14 @@ def write_report(evaluation: Evaluation, path: StrPath) -> None:
 def _parts(evaluation: Evaluation) -> Iterator[Panel | Table]:
     best = evaluation.best
     originals = [result for result in evaluation.results if not result.mp3_kbit_per_second]
-    swept = [setting for setting in best.varied if setting != "learner.classifier"]
+    varied = dict.fromkeys(setting for result in originals for setting in result.varied)
+    swept = [setting for setting in varied if setting != "learner.classifier"]
     if swept:
-        yield from (sweep_panel(originals, setting) for setting in swept)
-    else:
+        yield from (sweep_panel([r for r in originals if setting in r.varied], setting) for setting in swept)
+    if not swept or len({result.base for result in originals}) > 1:
         yield (
             crossed_panel(originals)
-            if best.varied and len({r.base for r in originals}) > 1
+            if "learner.classifier" in varied and len({r.base for r in originals}) > 1
             else ranking_panel(originals)
         )
     yield _results_table(evaluation)
@@ -61,7 +62,7 @@ def _parts(evaluation: Evaluation) -> Iterator[Panel | Table]:
 
 def _results_table(evaluation: Evaluation) -> Table:
     comparisons = {comparison.second: comparison for comparison in evaluation.comparisons}
-    header = ["Recipe", "Accuracy", "95% interval", "Balanced"] + ["Behind best", "t", "p"] * bool(comparisons)
+    header = ["Recipe", "Accuracy", "95% interval", "Balanced"] + ["Points behind", "t", "p"] * bool(comparisons)
     rows = []
     for result in evaluation.results:
         against = comparisons[result.name].cells if result.name in comparisons else ("", "", "")
@@ -73,8 +74,8 @@ def _results_table(evaluation: Evaluation) -> Table:
     )
     if comparisons:
         caption += (
-            f" Each result is compared with the best ({evaluation.comparisons[0].test}); p is two-sided, and not "
-            "corrected for the number of comparisons."
+            f" Each result is compared with the best, or if on MP3 with its own originals "
+            f"({evaluation.comparisons[0].test}); p is two-sided, and not corrected for the number of comparisons."
         )
     align, best = "<" + ">" * (len(header) - 1), evaluation.results.index(evaluation.best)
     return Table("Results", caption, header, rows, align, best if comparisons else None)

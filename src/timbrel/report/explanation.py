@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from timbrel.analysis.integrator import Integrator
+from timbrel.analysis.pooling import integrator_of
 from timbrel.analysis.short_time import coefficient_names
 from timbrel.errors import UsageError
 from timbrel.features.complexity import operation_count
@@ -76,7 +76,7 @@ def _strongest_table(explanation: ModelExplanation) -> Table:
 
 
 def _cost(recipe: Recipe) -> list[tuple[str, str]]:
-    integrator, method = Integrator(recipe.integration, recipe.frames.frame_rate), recipe.integration.method
+    integrator, method = integrator_of(recipe), recipe.integration.method
     if integrator.is_whole or method not in ("meanvar", "meancov", "fc", "dar", "mar"):
         return []
     width = len(coefficient_names(recipe.frames))

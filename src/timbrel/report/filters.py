@@ -35,7 +35,8 @@ def _panel(banks: Sequence[FilterBank], recipe: Recipe, index: int, owner: str, 
                         hz, values, color=GREY if order else colour, lw=0.5 if order else 1.3, alpha=0.5 if order else 1
                     )
             peak = hz[np.abs(contribution).argmax()]
-            right.text(0.98, 0.9, f"peak at {peak:.1f} Hz", ha="right", va="top", transform=right.transAxes)
+            x, side = (0.98, "right") if peak < hz[-1] / 2 else (0.04, "left")
+            right.text(x, 0.9, f"peak at {peak:.1f} Hz", ha=side, va="top", transform=right.transAxes)
             left.set_ylabel(f"Filter {number + 1}")
         grid[0, 0].set_title("Weight")
         grid[0, 1].set_title("Contribution")

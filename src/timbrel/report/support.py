@@ -29,7 +29,8 @@ def support_panel(title: str, support: Mapping[str, Floats], labels: Sequence[st
 
     caption = (
         "How far each label's score falls when a group of features in that label's average window is set to the "
-        "average of all windows, in percent of the row. Blue speaks for the label and red against it."
+        "average of all windows, in percent of the row. Blue speaks for the label, be it by having more or less than "
+        "the average, and red against it."
     )
     more = f" Only the first {_MAX_LABELS} labels are shown." if len(labels) > _MAX_LABELS else ""
     return Panel(title, caption + more, 1.0 + 0.27 * len(shares), draw)

@@ -19,6 +19,7 @@ MAX_BYTES = 128 << 20
 MAX_ROWS = 1_000_000
 _COLUMNS = ("path", "label", "artist", "split", "fold")
 _HEADER_LINES = 20
+_MISSING = re.compile(r"NA|N/A|NaN|nan|NULL|#N/A|#[A-Z/0]+[!?]")  # How spreadsheets, R and pandas write an empty cell
 
 
 def read_manifest(path: Path) -> Source:
@@ -39,7 +40,7 @@ def read_manifest(path: Path) -> Source:
             _locate(path.parent, row["path"]),
             labels,
             artist=row.get("artist", "").strip(),
-            split=row.get("split", "").strip().lower(),
+            split=re.sub(r"^test(ing|[ _-]?set)$", "test", row.get("split", "").strip().lower()),
             fold=re.sub(r"^0*(\d+)([.,]0*)?$", r"\1", row.get("fold", "").strip().lower()),
         )
         key = os.path.realpath(entry.path)
@@ -50,6 +51,9 @@ def read_manifest(path: Path) -> Source:
         entries[key] = entry
     if not entries:
         raise SourceError(f"{path}: no row has both a path and a label")
+    if not any(map(os.path.lexists, entries)):
+        first = next(iter(entries.values())).path
+        raise SourceError(f"{path}: none of its files exists, such as {first}; paths are relative to the manifest")
     notes = (f"Left out {count(n_unlabelled, 'row')} with no label.",) if n_unlabelled else ()
     return Source(path, tuple(entries.values()), notes)
 
@@ -78,7 +82,7 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
     try:
         for cells in reader:
             cells += [""] * (len(header) - len(cells))
-            row = {name: cells[index] for name, index in columns.items()}
+            row = {name: "" if _MISSING.fullmatch(cells[i].strip()) else cells[i] for name, i in columns.items()}
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise SourceError(f"{path}, line {line}: more cells than the header has; quote text with {delimiter!r}")
             if any(delimiter in cell and re.search("[\r\n]", cell) for cell in row.values()):

@@ -1,7 +1,6 @@
 """Read a SOURCE, which is a folder or a manifest."""
 
 import os
-from pathlib import Path
 
 from timbrel.audio.walk import EXTENSIONS
 from timbrel.errors import SourceError, UsageError
@@ -10,7 +9,7 @@ from timbrel.sources.entries import Source
 from timbrel.sources.folder import read_folder
 from timbrel.sources.manifest import read_manifest
 from timbrel.sources.spelling import unify_labels
-from timbrel.writing import StrPath
+from timbrel.writing import StrPath, user_path
 
 
 def read_source(source: StrPath, *, labels: str | None = None, progress: Progress = no_progress) -> Source:
@@ -21,7 +20,7 @@ def read_source(source: StrPath, *, labels: str | None = None, progress: Progres
     labels : str, optional
         For a folder: ``"folders"`` or ``"tag:NAME"``. By default, whichever is plainly meant.
     """
-    path = Path(source).expanduser()
+    path = user_path(source)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where permission is denied)
         return unify_labels(read_folder(path, labels, progress=progress))
     if not os.path.lexists(path):

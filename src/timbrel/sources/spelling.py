@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ from timbrel.text import some
 _JOINER = re.compile(r"(?<=[^\W\d_])[\s_\-\u2010-\u2015]+(?=[^\W\d_])|\s+(?=&)|(?<=&)\s+")
 _GENRE_CODE = re.compile(r"\((\d{1,3})\)")
 _GUESTS = re.compile(r"\s[(\[]?(?:feat|ft|featuring)\b.*|;.*")
+_NO_GENRE = frozenset({"(255)", "255", "<unknown>", "genre", "unknown", "unknowngenre"})
 _NOBODY = frozenset({"", "artist", "na", "none", "null", "unknown", "unknownartist", "va", "various", "variousartists"})
 
 
@@ -26,6 +28,11 @@ def split_labels(text: str) -> tuple[str, ...]:
             label = TCON.GENRES[int(code[1])]
         labels.append(label)
     return tuple(filter(None, labels))
+
+
+def tag_labels(values: Iterable[str]) -> tuple[str, ...]:
+    """Give the labels in a tag's values, without those that rippers write to mean none."""
+    return tuple(label for label in split_labels(";".join(values)) if label_key(label) not in _NO_GENRE)
 
 
 @lru_cache(maxsize=4_096)

@@ -166,7 +166,7 @@ class _Run:
 def _stamp(path: str) -> tuple[int, int]:
     info = os.stat(path)  # noqa: PTH116 (making a Path costs more than the call)
     if stat.S_ISDIR(info.st_mode):
-        raise AccessError(path, "a folder that cannot be listed")
+        raise AccessError(path, "a folder, which cannot be listed or is not expected here")
     return info.st_size, info.st_mtime_ns
 
 

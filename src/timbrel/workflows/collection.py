@@ -1,6 +1,6 @@
 """Analyse a source's tracks for learning: which can be used, which are copies, and their windows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -129,6 +129,12 @@ class Collection:
         lost = {label for entry in self._source.entries for label in entry.labels} - set(self.examples.labels)
         if lost:
             yield f"Left out, having no usable track: {some(sorted(lost))}."
+        labels_of = defaultdict(set)
+        for entry, recording in zip(self.entries, self.examples.recordings, strict=True):
+            labels_of[recording].add(entry.labels)
+        pairs = zip(self.entries, self.examples.recordings, strict=True)
+        if torn := sorted(entry.path.name for entry, recording in pairs if len(labels_of[recording]) > 1):
+            yield f"Copies of one recording with different labels: {some(torn)}."
         if n_several := sum(len(entry.labels) > 1 for entry in self.entries):
             yield f"Tracks with several labels, which teach each and count as right with any: {n_several:,}."
 

@@ -13,7 +13,7 @@ from timbrel.progress import Progress, no_progress
 from timbrel.workflows.classify import Prediction, classify
 from timbrel.workflows.evaluate import Evaluation, evaluate
 from timbrel.workflows.train import Training, train
-from timbrel.writing import StrPath
+from timbrel.writing import StrPath, user_path
 
 _N_VOICES = 5
 _N_TAKES = 2
@@ -33,7 +33,7 @@ def demo(folder: StrPath, *, jobs: int | None = None, progress: Progress = no_pr
 
     The folder ends up with ``labelled/``, ``labels.csv``, ``new/`` and ``demo.timbrel``.
     """
-    root = Path(folder).expanduser()
+    root = user_path(folder)
     try:
         root.mkdir(parents=True, exist_ok=True)
         if any(root.iterdir()):

@@ -54,12 +54,13 @@ class Evaluation:
 
     @property
     def comparisons(self) -> list[Comparison]:
-        """The `best` result against each of the others."""
-        best = self.best
-        return [compare(best, result) for result in self.results if result is not best]
+        """The `best` result against each of the others; but a result on MP3 copies against its own originals."""
+        best, originals = self.best, {r.recipe.name: r for r in self.results if not r.mp3_kbit_per_second}
+        others = [result for result in self.results if result is not best]
+        return [compare(originals[r.recipe.name] if r.mp3_kbit_per_second else best, r) for r in others]
 
     def records(self) -> list[dict[str, object]]:
-        """Give each result's figures as plain data. ``p_value`` is that of its comparison with the `best`."""
+        """Give each result's figures as plain data. ``p_value`` is that of its entry in `comparisons`."""
         p_values = {comparison.second: comparison.p_value for comparison in self.comparisons}
         return [
             {
@@ -171,13 +172,14 @@ def _trials(
     trials: dict[str, _Trial] = {}
     for base, values in product(recipes, product(*axes.values())):
         recipe = get_recipe(base, dict(zip(axes, values, strict=True)))
-        varied = {setting: setting_of(recipe, setting) for setting in axes}
+        varied = {setting: setting_of(recipe, setting) for setting in axes if setting in used_settings(recipe)}
+        recipe = get_recipe(base, varied)  # A setting with no effect makes no new trial.
         trial = _Trial(msgspec.structs.replace(recipe, name=trial_name(recipe.name, varied)), recipe.name, varied)
         if trials.setdefault(trial.recipe.name, trial) != trial:
             raise UsageError(f"two different recipes are called {recipe.name!r}; give each its own name")
     if not trials:
         raise UsageError("there is nothing to evaluate: no recipe, or a sweep with no values")
     for setting in axes:
-        if not any(setting in used_settings(trial.recipe) for trial in trials.values()):
+        if not any(setting in trial.varied for trial in trials.values()):
             raise UsageError(f"{setting} has no effect on these recipes, so there is nothing to sweep")
     return list(trials.values())

@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from timbrel.audio.walk import EXTENSIONS
 from timbrel.model.recipe import DEFAULT
@@ -10,7 +9,7 @@ from timbrel.model.trained import Model
 from timbrel.workflows.explain_model import ModelExplanation, explain_model
 from timbrel.workflows.explain_track import ORDERS, TrackExplanation, explain_track
 from timbrel.workflows.recipes import RecipeLike
-from timbrel.writing import StrPath
+from timbrel.writing import StrPath, user_path
 
 
 def explain(
@@ -29,7 +28,7 @@ def explain(
     """
     if isinstance(subject, Model):
         return explain_model(subject)
-    path = Path(subject).expanduser()
+    path = user_path(subject)
     suffix = path.suffix.lower()
     if suffix == ".timbrel" or (suffix not in EXTENSIONS and path.is_file() and zipfile.is_zipfile(path)):
         return explain_model(path)

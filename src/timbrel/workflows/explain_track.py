@@ -18,7 +18,7 @@ from timbrel.features.order import information_criterion
 from timbrel.model.recipe import DEFAULT, Recipe
 from timbrel.workflows.analyse import analyse_tracks
 from timbrel.workflows.recipes import RecipeLike, get_recipe
-from timbrel.writing import StrPath
+from timbrel.writing import StrPath, user_path
 
 ORDERS = (3, 5, 9, 31)
 _TRACE_SECONDS = 10.0
@@ -67,7 +67,7 @@ def explain_track(
     path: StrPath, *, recipe: RecipeLike = DEFAULT, start_seconds: float | None = None, orders: Sequence[int] = ORDERS
 ) -> TrackExplanation:
     """Describe ten seconds of a track; by default, the middle of its longest stretch of sound."""
-    recipe, path = get_recipe(recipe), Path(path).expanduser()
+    recipe, path = get_recipe(recipe), user_path(path)
     [track] = analyse_tracks([path], Request(recipe.frames), jobs=1)
     analysis, integrator = track.analysis, integrator_of(recipe)
     status, reason = verdict(analysis, recipe)
@@ -90,6 +90,8 @@ def explain_track(
     if not orders or min(orders) < 1:
         raise UsageError(f"orders must be positive; got {list(orders)}")
     possible = [order for order in orders if 2 * order + 2 < window]
+    if tuple(orders) != ORDERS and len(possible) < len(orders):
+        raise UsageError(f"{path}: a window of {window} frames allows orders up to {(window - 3) // 2}")
     if max_order < 1 or not possible:
         raise AudioError(path, f"too-short: {window} frames of sound are too few for a model of order {min(orders)}")
 
@@ -97,7 +99,7 @@ def explain_track(
     spectra: dict[int, Floats] = {
         order: ar_spectrum(fit_dar(first, lags=order), hz, frame_rate=rate)[0, :, 0] / window for order in possible
     }
-    lags = integrator.lags if 2 * integrator.lags[-1] < len(traces) else 1
+    lags = integrator.lags if (width + 1) * integrator.lags[-1] + 2 < len(traces) else 1
     matrices = cross_spectra(fit_mar(traces, lags=lags), hz, frame_rate=rate)[0]
     power = np.maximum(matrices.diagonal(axis1=1, axis2=2).real, 1e-30)
     return TrackExplanation(

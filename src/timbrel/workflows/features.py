@@ -23,7 +23,7 @@ from timbrel.sources.entries import Entry
 from timbrel.sources.read import read_source
 from timbrel.workflows.analyse import Analysed, Skipped, analyse_tracks
 from timbrel.workflows.recipes import RecipeLike, get_recipe
-from timbrel.writing import StrPath, check_writable
+from timbrel.writing import StrPath, check_writable, user_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def export_features(
 
     Given one manifest, or one folder and ``labels``, the file also has each track's label and artist.
     """
-    recipe, roots, output = get_recipe(recipe), as_paths(paths), Path(output).expanduser()
+    recipe, roots, output = get_recipe(recipe), as_paths(paths), user_path(output)
     if output.suffix.lower() not in WRITERS:
         raise UsageError(f"{output}: the name must end in one of {', '.join(WRITERS)}")
     check_writable(output)

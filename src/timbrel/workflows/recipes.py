@@ -1,7 +1,6 @@
 """Get a recipe or a model that is known to work."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -12,7 +11,7 @@ from timbrel.errors import ModelError, RecipeError
 from timbrel.model.overrides import override, read_recipe
 from timbrel.model.recipe import BUILT_IN, DEFAULT, Recipe
 from timbrel.model.trained import Model, read_model
-from timbrel.writing import StrPath
+from timbrel.writing import StrPath, user_path
 
 RecipeLike = Recipe | StrPath
 
@@ -32,7 +31,7 @@ def get_recipe(
         A new name, to tell it from its base in an evaluation.
     """
     if not isinstance(recipe, Recipe):
-        path = Path(recipe).expanduser()
+        path = user_path(recipe)
         if str(recipe).lower() in BUILT_IN:
             recipe = BUILT_IN[str(recipe).lower()]
         elif path.suffix.lower() == ".toml" or path.is_file():
@@ -46,7 +45,7 @@ def get_recipe(
 
 def load_model(path: StrPath) -> Model:
     """Read a model file. It is data, so opening a stranger's runs no code."""
-    model = read_model(Path(path).expanduser())
+    model = read_model(user_path(path))
     try:
         check_recipe(model.recipe)
         n_features = len(feature_names(model.recipe))

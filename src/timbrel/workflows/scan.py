@@ -18,10 +18,14 @@ from timbrel.workflows.analyse import Change, analyse_tracks
 from timbrel.workflows.recipes import RecipeLike, get_recipe
 from timbrel.writing import StrPath
 
+_FULL = (
+    "The cache is nearly full. Tracks that do not fit are decoded again when needed; TIMBREL_CACHE_GB sets its size."
+)
+
 
 @dataclass(frozen=True)
 class ScannedFile:
-    """One file of a scan. A missing file has no status.
+    """One file of a scan. A file that has gone since an earlier scan has no status.
 
     ``retagged`` means that the file changed and its audio did not. ``analysed`` says whether this scan decoded it.
     """
@@ -39,6 +43,7 @@ class Scan:
     """What a scan found."""
 
     files: tuple[ScannedFile, ...]
+    notes: tuple[str, ...] = ()
 
     @property
     def counts(self) -> Counter[str]:
@@ -69,12 +74,21 @@ def scan(
     recipe, roots = get_recipe(recipe), as_paths(paths)
     request = Request(recipe.frames)
     files = [
-        ScannedFile(t.path, t.change, *verdict(t.analysis, recipe), t.analysis.seconds, t.was_decoded)
+        ScannedFile(
+            t.path,
+            t.change if t.identity or os.path.lexists(t.path) else "missing",
+            *verdict(t.analysis, recipe),
+            t.analysis.seconds,
+            t.was_decoded,
+        )
         for t in analyse_tracks(find_tracks(roots), request, with_frames=False, jobs=jobs, progress=progress)
     ]
     with open_catalog(request.key) as catalog:
         known = {path for root in roots for path in catalog.paths_under(os.path.realpath(root))}
         missing = sorted(path for path in known if not os.path.lexists(path))
-        if forget_missing:
+        notes = [_FULL] if catalog.is_full else []
+        if forget_missing and not any(file.status != "unreadable" for file in files):
+            notes.append("Nothing was forgotten, since a folder with no tracks at all may only be unmounted.")
+        elif forget_missing:
             catalog.forget_files(missing)
-    return Scan((*files, *(ScannedFile(Path(path), "missing") for path in missing)))
+    return Scan((*files, *(ScannedFile(Path(path), "missing") for path in missing)), tuple(notes))

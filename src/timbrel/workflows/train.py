@@ -8,7 +8,7 @@ from timbrel.analysis.pool import n_workers
 from timbrel.errors import SourceError, about
 from timbrel.evaluation.cross_validation import cross_validate
 from timbrel.evaluation.examples import Examples
-from timbrel.evaluation.folds import Folds, check_folds, make_folds, testable_labels
+from timbrel.evaluation.folds import Folds, check_folds, make_folds, supplied_folds, testable_labels
 from timbrel.evaluation.result import Result
 from timbrel.learn.calibration import fit_sharpness, precision_threshold
 from timbrel.learn.from_recipe import fit_classifier
@@ -103,6 +103,8 @@ def _without_test_tracks(source: Source) -> Source:
     entries = tuple(entry for entry in source.entries if entry.split != "test")
     if not entries:
         raise SourceError(f"{source.path}: every track's split is test, so none is left to learn from")
+    if len(entries) == len(source.entries) and any(entry.split for entry in entries):
+        return replace(source, notes=(*source.notes, "No row's split is test, so every track is learned from."))
     n_test = len(source.entries) - len(entries)
     return (
         Source(source.path, entries, (*source.notes, f"Left out {count(n_test, 'test track')}.")) if n_test else source
@@ -110,6 +112,10 @@ def _without_test_tracks(source: Source) -> Source:
 
 
 def _calibration_folds(examples: Examples, seed: int) -> Folds:
+    if len(set(examples.folds) - {""}) > 1:  # They may keep together what nothing else shows, such as one session.
+        folds = supplied_folds(replace(examples, splits=("",) * examples.n_tracks))
+        assert folds
+        return folds
     if testable_labels(examples, examples.groups).sum() >= 2:
         return make_folds(examples, _N_FOLDS, together="artists", seed=seed)
     folds = make_folds(examples, _N_FOLDS, together="copies", seed=seed)
