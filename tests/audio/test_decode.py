@@ -48,6 +48,11 @@ def test_a_change_of_polarity_midway_is_followed_without_a_click(tmp_path):
     assert np.abs(np.diff(samples)).max() < 0.01
 
 
+def test_wide_stereo_is_simply_averaged(tmp_path):
+    left, right = noise(9, 0), noise(9, 1) - 0.1 * noise(9, 0)
+    assert_allclose(decode(write(tmp_path / "a.flac", [left, right])), (left + right) / 2, atol=1e-4)
+
+
 def test_sound_in_the_centre_channel_alone_is_heard(tmp_path):
     assert likeness(decode(write(tmp_path / "a.flac", np.outer([0, 0, 1, 0, 0, 0], tune()))), tune()) > 0.999
 

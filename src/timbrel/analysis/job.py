@@ -10,7 +10,7 @@ from timbrel.analysis.result import Analysis
 from timbrel.analysis.stream import FrameStream
 from timbrel.analysis.worker import pulse
 from timbrel.arrays import Samples
-from timbrel.audio.decode import Decoder
+from timbrel.audio.decode import SILENT_SWING, Decoder
 from timbrel.audio.encode import encode
 from timbrel.errors import AccessError, AudioError
 from timbrel.model.recipe import FrameSettings
@@ -18,7 +18,6 @@ from timbrel.model.recipe import FrameSettings
 VERSION = 1  # Raise this whenever the same file and settings would give other frames.
 MP3_KBIT_PER_SECOND = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 _MP3_SAMPLE_RATE = 22_050  # The paper's. At 44.1 kHz, flushing PyAV's MP3 encoder can fail.
-_SILENT_SWING = 2.5e-4  # Eight steps of 16-bit audio: dither, or a constant offset.
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -52,16 +51,16 @@ def analyse_file(path: Path, request: Request) -> Analysis:
 
 
 def _analyse(path: Path, settings: FrameSettings, *, skip_seconds: float = 0) -> Analysis:
-    decoder, stream = Decoder(path, sample_rate=settings.sample_rate), FrameStream(settings)
+    decoder, stream = Decoder(path, sample_rate=settings.sample_rate, trim=not skip_seconds), FrameStream(settings)
     n_to_skip = max(0, round(skip_seconds * settings.sample_rate))
     for samples in _pulsing(decoder):
         stream.push(samples[n_to_skip:])
         n_to_skip = max(0, n_to_skip - len(samples))
     if decoder.seconds <= settings.frame_seconds:
         return Analysis("too-short", "shorter than one frame", decoder.seconds)
-    if decoder.swing < _SILENT_SWING:
+    if decoder.swing < SILENT_SWING:
         return Analysis("silent", "no sound", decoder.seconds)
-    return stream.finish(decoder.seconds)
+    return stream.finish(decoder.seconds, start_seconds=decoder.trimmed_seconds)
 
 
 def _pulsing(blocks: Iterable[Samples]) -> Iterator[Samples]:

@@ -46,8 +46,8 @@ class FrameStream:
                 self._n_buffered -= self._step
                 self._buffer[: self._n_buffered] = self._buffer[self._step :]
 
-    def finish(self, seconds: float) -> Analysis:
-        """Give the analysis of a track that was ``seconds`` long."""
+    def finish(self, seconds: float, *, start_seconds: float = 0) -> Analysis:
+        """Give the analysis of a track that was ``seconds`` long, and was pushed from ``start_seconds`` on."""
         self._take_excerpt()
         if not self._excerpts:
             return Analysis("silent", "no sound", seconds)
@@ -61,7 +61,15 @@ class FrameStream:
         values = np.concatenate([*(frames[start:stop] for start, stop in spans), frames[-1:]])
         course = outline(np.concatenate([measures["mfcc"][start:stop] for start, stop in spans]))
         lengths, starts = tuple(stop - start for start, stop in spans), self._times(np.array(spans)[:, 0])
-        return Analysis("ok", "", seconds, lengths, tuple(starts.tolist()), values, course)
+        return Analysis(
+            "ok",
+            "",
+            seconds,
+            lengths,
+            tuple((starts + round(start_seconds * self._settings.frame_rate)).tolist()),
+            values,
+            course,
+        )
 
     def _take_excerpt(self) -> None:
         self._position += 1

@@ -1,11 +1,15 @@
 """Decode any common format to mono samples, a block at a time."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
 
 import av
 import numpy as np
 import soxr
 from av.audio.frame import AudioFrame
+from av.audio.stream import AudioStream
+from av.container import InputContainer
 
 from timbrel.arrays import Floats, Samples
 from timbrel.audio.container import check_disk, open_audio
@@ -13,6 +17,7 @@ from timbrel.audio.downmix import Downmix
 from timbrel.errors import AudioError
 from timbrel.writing import StrPath
 
+SILENT_SWING = 2.5e-4  # Eight steps of 16-bit audio: dither, or a constant offset.
 _BLOCK = 65_536  # Work per packet would cost more in Python calls than in arithmetic.
 _RATES = range(1_000, 3_200_000)  # Anything else is a damaged header, and resampling it could exhaust memory.
 _WILD = 2.0**31  # Float samples beyond this, like NaN, are damage.
@@ -21,30 +26,51 @@ _WILD = 2.0**31  # Float samples beyond this, like NaN, are damage.
 class Decoder:
     """The audio of a file, as an iterable of mono float32 blocks at ``sample_rate``.
 
-    Damaged packets are skipped, and the format may change midway. Memory does not grow with length.
+    Damaged packets are skipped, and the format may change midway. Memory does not grow with length. With ``trim``,
+    digital silence at the start is left out.
 
     Attributes
     ----------
     seconds : float
         How much audio has decoded so far. Headers are never trusted for this.
+    trimmed_seconds : float
+        How much of that was left out.
     swing : float
         The widest peak-to-peak range of a block so far, where full scale is 2.
     n_damaged : int
         The packets skipped so far.
     """
 
-    def __init__(self, path: StrPath, *, sample_rate: int = 22_050) -> None:
+    def __init__(self, path: StrPath, *, sample_rate: int = 22_050, trim: bool = False) -> None:
         self.path = path
         self.sample_rate = sample_rate
-        self.seconds = 0.0
-        self.swing = 0.0
+        self.trim = trim
+        self.seconds = self.trimmed_seconds = self.swing = 0.0
         self.n_damaged = 0
 
     def __iter__(self) -> Iterator[Samples]:
-        self.seconds, self.swing, self.n_damaged = 0.0, 0.0, 0
+        self.seconds = self.trimmed_seconds = self.swing = 0.0
+        self.n_damaged = 0
+        with open_audio(self.path) as (container, stream):
+            yield from self.decode_packets(stream, self.demux(container, stream))
+        if not self.seconds and self.n_damaged:
+            raise AudioError(self.path, "none of its audio can be decoded")
+
+    def demux(self, container: InputContainer, stream: AudioStream) -> Iterator[av.Packet[AudioStream]]:
+        """Give the stream's packets, up to where the container is damaged."""
+        try:
+            yield from container.demux(stream)
+        except av.FFmpegError as error:
+            check_disk(self.path, error)
+            self.n_damaged += 1
+
+    def decode_packets(self, stream: AudioStream, packets: Iterable[av.Packet[AudioStream]]) -> Iterator[Samples]:
+        """Decode any unbroken series of the stream's packets."""
+        stream.codec_context.flush_buffers()
+        is_trimming = self.trim
         rate, n_channels = self.sample_rate, 1
         downmix, resampler = Downmix(n_channels), None
-        for batch in _batches(self._frames()):
+        for batch in _batches(self._frames(stream, packets)):
             block = _as_floats(batch)
             if len(block) != n_channels:
                 n_channels = len(block)
@@ -56,22 +82,19 @@ class Decoder:
             mono = downmix(block)
             self.seconds += len(mono) / rate
             self.swing = max(self.swing, float(np.ptp(mono)))
+            if is_trimming:  # Before resampling, so that a padded file gives the very same samples.
+                n_zeros = int((mono != 0).argmax()) if mono.any() else len(mono)
+                self.trimmed_seconds += n_zeros / rate
+                mono, is_trimming = mono[n_zeros:], n_zeros == len(mono)
             yield resampler.resample_chunk(mono) if resampler else mono
         yield from _drain(resampler)
-        if not self.seconds and self.n_damaged:
-            raise AudioError(self.path, "none of its audio can be decoded")
 
-    def _frames(self) -> Iterator[AudioFrame]:
-        with open_audio(self.path) as (container, stream):
-            decode = stream.codec_context.decode
+    def _frames(self, stream: AudioStream, packets: Iterable[av.Packet[AudioStream]]) -> Iterator[AudioFrame]:
+        decode = stream.codec_context.decode
+        for packet in packets:
             try:
-                for packet in container.demux(stream):
-                    try:
-                        yield from decode(packet)
-                    except av.FFmpegError:
-                        self.n_damaged += 1
-            except av.FFmpegError as error:  # The container is damaged from here on: keep what came before.
-                check_disk(self.path, error)
+                yield from decode(packet)
+            except av.FFmpegError:
                 self.n_damaged += 1
 
 

@@ -5,13 +5,15 @@ import numpy as np
 from timbrel.arrays import Floats, Samples
 
 _MEMORY = 0.9  # The share of the running correlation that outlives a block.
+_OPPOSED = -0.4  # As a correlation coefficient.
 _RAMP = 512  # Samples over which a change of polarity fades in, so that it does not click.
 
 
 class Downmix:
     """Average the channels of successive blocks, inverting any that opposes the loudest.
 
-    The rule is symmetric, so a recording gives the same mix, up to sign, whichever channels were wired backwards.
+    Only a clear opposition counts. The channels of a wide recording are hardly correlated, so that the sign of their
+    correlation is chance; they do not cancel either way, and their sum is what every other mono copy holds.
     """
 
     def __init__(self, n_channels: int) -> None:
@@ -24,8 +26,11 @@ class Downmix:
             return block.reshape(-1)
         self._products *= _MEMORY
         self._products += np.vecdot(block[:, None], block[None])
-        loudest = self._products.diagonal().argmax()
-        weights = (np.where(self._products[loudest] < 0, -1, 1) / len(block)).astype(block.dtype)
+        energies = self._products.diagonal()
+        loudest = energies.argmax()
+        weights = (
+            np.where(self._products[loudest] < _OPPOSED * np.sqrt(energies * energies[loudest]), -1, 1) / len(block)
+        ).astype(block.dtype)
         before = weights if self._weights is None else self._weights
         if weights @ before < 0:
             weights = -weights
