@@ -12,13 +12,18 @@ from timbrel.analysis.pooling import integrator_of
 pytestmark = pytest.mark.xdist_group("real")  # One process, so that they share one catalogue.
 
 
-def classify(folder, model_file):
-    lines = run("classify", folder, "--model", model_file, "--format", "jsonl").stdout.splitlines()
+@pytest.fixture(params=["built-in", "mar"])
+def model(request, model_file):
+    return ["--model", model_file] if request.param == "mar" else []
+
+
+def classify(folder, model):
+    lines = run("classify", folder, *model, "--format", "jsonl").stdout.splitlines()
     return [json.loads(line) for line in lines]
 
 
-def test_every_awkward_file_gets_its_status_and_length(data, model_file):
-    found = {record["path"].rpartition("/")[2]: record for record in classify(data / "awkward", model_file)}
+def test_every_awkward_file_gets_its_status_and_length(data, model):
+    found = {record["path"].rpartition("/")[2]: record for record in classify(data / "awkward", model)}
     for row in csv.DictReader((data / "awkward.csv").read_text(encoding="utf-8").splitlines()):
         record = found.get(row["file"], {"status": "ignored", "seconds": None})
         assert record["status"] == row["status"], row
@@ -26,8 +31,8 @@ def test_every_awkward_file_gets_its_status_and_length(data, model_file):
     assert found["quiet.flac"]["label"] == found["out-of-phase.flac"]["label"] == found["reference.mp3"]["label"]
 
 
-def test_no_format_file_breaks_the_decoder(data, model_file):
-    records = classify(data / "formats", model_file)
+def test_no_format_file_breaks_the_decoder(data, model):
+    records = classify(data / "formats", model)
     assert sum(bool(record["seconds"]) for record in records) >= 128
     assert not [record for record in records if "the decoder" in record["reason"]]
     assert any(record["path"].endswith(".ape") and record["seconds"] for record in records)
@@ -55,3 +60,23 @@ def test_vibrato_is_heard_at_its_rate(data):
     model = timbrel.train(data / "altosax", recipe="vibrato").model
     contribution = model.classifier.bank.filters[0, :, 0] * model.classifier.bank.deviation[0]
     assert 4 <= integrator_of(model.recipe).frequencies[contribution.argmax()] <= 6
+
+
+@pytest.mark.parametrize(("name", "least"), [("gtzan.csv", 0.79), ("gtzan-filtered.csv", 0.76), ("esc10.csv", 0.92)])
+def test_the_default_recipe(data, name, least):
+    result = timbrel.evaluate(data / name).best
+    assert result.accuracy >= least
+    assert result.coverage(0.9) >= 0.7
+    assert result.kind == "split" or result.calibration_error <= 0.05
+
+
+def test_neighbours_share_a_genre(data):
+    entries = timbrel.read_source(data / "gtzan-filtered.csv").entries
+    queries, others = ([e.path for e in entries if (e.split == "test") == is_test] for is_test in (True, False))
+    found = timbrel.similar(queries, others, count=5).neighbours
+    assert sum(n.query.parent == n.path.parent for n in found) >= 0.62 * 5 * len(queries)
+
+
+def test_the_built_in_model_matches_the_features_as_they_are(data):
+    predictions = list(timbrel.classify(sorted(data.glob("gtzan/*/*"))[::10]))
+    assert sum(prediction.labels == (prediction.path.parent.name,) for prediction in predictions) >= 85

@@ -38,5 +38,8 @@ from .workflows.recipes import load_model as load_model
 from .workflows.scan import Scan as Scan
 from .workflows.scan import ScannedFile as ScannedFile
 from .workflows.scan import scan as scan
+from .workflows.similar import Neighbour as Neighbour
+from .workflows.similar import Similar as Similar
+from .workflows.similar import similar as similar
 from .workflows.train import Training as Training
 from .workflows.train import train as train

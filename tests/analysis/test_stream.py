@@ -15,8 +15,7 @@ MAR = timbrel.get_recipe("mar")
 
 def analyse(*chunks, recipe=MAR):
     stream = FrameStream(recipe.frames)
-    for chunk in chunks:
-        stream.push(chunk)
+    stream.add(chunks)
     return stream.finish(sum(map(len, chunks)) / 22_050)
 
 
@@ -78,8 +77,7 @@ def test_memory_is_flat_however_long_the_mix():
     def peak_and_starts(minutes):
         stream, block = FrameStream(timbrel.get_recipe("mar", {"max_seconds": 240}).frames), noise(60)
         tracemalloc.start()
-        for _ in range(minutes):
-            stream.push(block)
+        stream.add([block] * minutes)
         analysis = stream.finish(60 * minutes)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

@@ -15,7 +15,19 @@ TARGETS = np.repeat([0, 1, 2], [100, 60, 40])
 def result(skill, n_folds=10, seed=0):
     scores = np.random.default_rng(seed).standard_normal((200, 3)) + skill * np.eye(3)[TARGETS]
     folds = np.arange(200) % n_folds
-    return Result("r", get_recipe("mar"), "", "folds", ("a", "b", "c"), (), tuple(range(200)), folds, TARGETS, scores)
+    return Result(
+        "r",
+        get_recipe("popls"),
+        "",
+        "folds",
+        ("a", "b", "c"),
+        (),
+        tuple(range(200)),
+        folds,
+        TARGETS,
+        scores,
+        np.eye(3, dtype=bool)[TARGETS],
+    )
 
 
 def test_figures_agree_with_scikit_learn():
@@ -59,3 +71,19 @@ def test_with_unequal_folds_t_has_the_sign_of_the_difference():
     first.scores[-8:], second.scores[:30] = [1, 0, 0], [0, 1, 0]
     assert compare(first, second).difference == pytest.approx(0.11)
     assert compare(first, second).t > 0
+
+
+def test_coverage_counts_the_surest_tracks_that_keep_the_precision():
+    found = result(9, n_folds=1)
+    leads = np.linspace(9, 1, 200)[:, None]
+    found.scores[:] = leads * np.eye(3)[np.where(np.arange(200) < 90, TARGETS, (TARGETS + 1) % 3)]
+    assert (found.coverage(1), found.coverage(0.9), found.coverage(0.45)) == (0.45, 0.5, 1)
+    assert found.calibration_error is None
+
+
+def test_no_track_calibrates_its_own_confidence():
+    first = result(1.5)
+    other = replace(first, truth=np.where((first.folds == 3)[:, None], np.roll(first.truth, 1, axis=1), first.truth))
+    assert ((first.confidences == other.confidences) == (first.folds == 3)).all()
+    assert first.confidences.mean() == pytest.approx(first.accuracy, abs=0.05)
+    assert abs(first.confidences.mean() - first.accuracy) <= first.calibration_error < 0.12

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from timbrel.learn import GC, GLM, GMM, LM, OPLS, PCA, PLS, POPLS, SVM, Standardise, Whiten
+from timbrel.learn import GC, GLM, GMM, LM, OPLS, PCA, PLS, POPLS, SVM, Ridge, Standardise, Whiten
 from timbrel.learn.base import thin_examples
 
 X, Y = make_classification(300, 8, n_informative=5, n_redundant=0, n_classes=4, random_state=0)
@@ -20,10 +20,8 @@ WEIGHTS = np.random.default_rng(0).uniform(0.2, 2, len(Y))
 
 
 def inexact(estimator):
-    if isinstance(estimator, GMM | SVM):
-        return {
-            "check_sample_weight_equivalence_on_dense_data": "resampling and libsvm's tolerance make it approximate"
-        }
+    if isinstance(estimator, GMM | SVM | Ridge):
+        return {"check_sample_weight_equivalence_on_dense_data": "resampling and inner folds make it approximate"}
     if isinstance(estimator, OPLS):
         return {"check_sample_weight_equivalence_on_dense_data": "with more columns than rows it agrees only to 1e-6"}
     return {}
@@ -36,6 +34,7 @@ def inexact(estimator):
         GC(),
         GMM(),
         SVM(),
+        Ridge(),
         Standardise(),
         Whiten(),
         PCA(),

@@ -41,7 +41,7 @@ def test_the_report_is_whole_and_self_contained_and_labels_stay_text(source, lib
     )
     timbrel.write_report(evaluation, tmp_path / "r.html")
     page = Page(tmp_path / "r.html")
-    assert len(page.links) == 5  # The sweep, MP3, the confusions, their dendrogram and the filters
+    assert len(page.links) == 6  # The sweep, MP3, coverage, the confusions, their dendrogram and the filters
     assert all(link.startswith("data:image/svg+xml") for link in page.links)
     assert not page.tags & {"script", "link"}
     assert set(HOSTILE.values()) <= set(page.texts) & page.drawn

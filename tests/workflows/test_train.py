@@ -1,16 +1,19 @@
 import shutil
 
 import pytest
-from making import tune, write
+from making import noise, tune, write
 
 import timbrel
 from timbrel import SourceError
 
 RECIPES = [
-    *[(name, {}) for name in ("meancov", "fc", "dar", "popls", "vibrato")],
+    *[(name, {}) for name in ("dynamics", "meancov", "fc", "dar", "popls", "vibrato")],
     *[("mar", {"classifier": name, "order": 1}) for name in ("lm", "gc", "gmm", "svm")],
     ("mar", {"window_seconds": "whole", "classifier": "svm", "lags": "1+4"}),
     ("mar", {"projection": "pls", "classifier": "gmm", "voting": "majority"}),
+    ("dynamics", {"blocks": "modulation+steps", "classifier": "svm"}),
+    ("dynamics", {"projection": "pca", "n_components": 9}),
+    ("meanvar", {"classifier": "ridge"}),
     ("mar", {"projection": "pca", "voting": "weighted"}),
     ("meanvar", {"projection": "whiten", "features": "envelope+zcr+energy"}),
     ("fc", {"bank": "arenas-garcia", "window_seconds": "whole", "taper": "hann", "compression": "sqrt"}),
@@ -76,3 +79,19 @@ def test_label_folders_are_a_source(library, tmp_path):
     training = timbrel.train(tmp_path)
     assert (training.model.labels, training.n_tracks) == (("drums", "tremolo"), 16)
     assert training.result.accuracy > 0.9
+
+
+@pytest.mark.parametrize("recipe", ["dynamics", "mar"])
+def test_a_track_can_be_sure_of_several_labels(library, tmp_path, recipe):
+    source = manifest(library, tmp_path, lambda rows: [row.replace(",drums,", ",drums;loud,") for row in rows])
+    model = timbrel.train(source, recipe=recipe).model
+    found = [set(prediction.labels) for prediction in timbrel.classify(library, model)]
+    assert found[:8] == [{"drums", "loud"}] * 8
+    assert not any({"drums", "loud"} & labels for labels in found[8:])
+
+
+@pytest.mark.parametrize("recipe", ["dynamics", "mar"])
+def test_audio_unlike_the_training_set_gets_a_best_label_but_no_sure_one(library, tmp_path, recipe):
+    model = timbrel.train(library / "labels.csv", recipe=recipe).model
+    strange, familiar = timbrel.classify([write(tmp_path / "a.wav", noise(4)), library / "drums/0-0.flac"], model)
+    assert (bool(strange.label), strange.labels, familiar.labels) == (True, (), ("drums",))

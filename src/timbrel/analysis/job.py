@@ -6,14 +6,17 @@ from pathlib import Path
 
 import msgspec
 
-from timbrel.analysis.result import Analysis
+from timbrel.analysis.result import MIN_SOUND_SECONDS, Analysis
 from timbrel.analysis.stream import FrameStream
+from timbrel.analysis.summary import Summary
 from timbrel.analysis.worker import pulse
 from timbrel.arrays import Samples
 from timbrel.audio.decode import SILENT_SWING, Decoder
 from timbrel.audio.encode import encode
+from timbrel.audio.excerpts import read_excerpts
 from timbrel.errors import AccessError, AudioError
-from timbrel.model.recipe import FrameSettings
+from timbrel.features.dynamics.sound import SAMPLE_RATE
+from timbrel.model.recipe import ExcerptSettings, FrameSettings
 
 VERSION = 1  # Raise this whenever the same file and settings would give other frames.
 MP3_KBIT_PER_SECOND = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
@@ -21,9 +24,9 @@ _MP3_SAMPLE_RATE = 22_050  # The paper's. At 44.1 kHz, flushing PyAV's MP3 encod
 
 
 class Request(msgspec.Struct, frozen=True):
-    """What to compute for a file: its frames, or those that it would have as a mono MP3 at 22,050 Hz."""
+    """What to compute for a file: its analysis, or the one that it would have as a mono MP3 at 22,050 Hz."""
 
-    settings: FrameSettings
+    settings: FrameSettings | ExcerptSettings
     mp3_kbit_per_second: int = 0
 
     @property
@@ -50,17 +53,36 @@ def analyse_file(path: Path, request: Request) -> Analysis:
         return Analysis("unreadable", error.reason)
 
 
-def _analyse(path: Path, settings: FrameSettings, *, skip_seconds: float = 0) -> Analysis:
-    decoder, stream = Decoder(path, sample_rate=settings.sample_rate, trim=not skip_seconds), FrameStream(settings)
-    n_to_skip = max(0, round(skip_seconds * settings.sample_rate))
-    for samples in _pulsing(decoder):
-        stream.push(samples[n_to_skip:])
-        n_to_skip = max(0, n_to_skip - len(samples))
-    if decoder.seconds <= settings.frame_seconds:
-        return Analysis("too-short", "shorter than one frame", decoder.seconds)
+def _analyse(path: Path, settings: FrameSettings | ExcerptSettings, *, skip_seconds: float = 0) -> Analysis:
+    if isinstance(settings, ExcerptSettings) and not settings.whole and (analysis := _from_excerpts(path, settings)):
+        return analysis
+    rate = settings.sample_rate if isinstance(settings, FrameSettings) else SAMPLE_RATE
+    decoder = Decoder(path, sample_rate=rate, trim=not skip_seconds)
+    collector = FrameStream(settings) if isinstance(settings, FrameSettings) else Summary(settings.excerpt_seconds)
+    collector.add(_skipping(_pulsing(decoder), round(skip_seconds * rate)))
+    if decoder.seconds <= (settings.frame_seconds if isinstance(settings, FrameSettings) else MIN_SOUND_SECONDS):
+        return Analysis("too-short", f"only {decoder.seconds:.2f} s long", decoder.seconds)
     if decoder.swing < SILENT_SWING:
         return Analysis("silent", "no sound", decoder.seconds)
-    return stream.finish(decoder.seconds, start_seconds=decoder.trimmed_seconds)
+    return collector.finish(decoder.seconds, start_seconds=decoder.trimmed_seconds)
+
+
+def _from_excerpts(path: Path, settings: ExcerptSettings) -> Analysis | None:
+    count, seconds = settings.n_excerpts, settings.excerpt_seconds
+    excerpts = read_excerpts(path, sample_rate=SAMPLE_RATE, count=count, seconds=seconds, on_progress=pulse)
+    if excerpts is None:
+        return None
+    summary = Summary(seconds)
+    for start, samples in zip(excerpts.starts, excerpts.samples, strict=True):
+        summary.add([samples], start_seconds=start)
+    # Excerpts that fell on silence, as before a hidden track, or on damage say too little.
+    return summary.finish(excerpts.seconds) if summary.sound_seconds > 0.8 * count * seconds else None
+
+
+def _skipping(blocks: Iterable[Samples], n_samples: int) -> Iterator[Samples]:
+    for block in blocks:
+        yield block[max(0, n_samples) :]
+        n_samples -= len(block)
 
 
 def _pulsing(blocks: Iterable[Samples]) -> Iterator[Samples]:

@@ -5,12 +5,14 @@ from functools import lru_cache
 import numpy as np
 
 from timbrel.analysis.integrator import Integrator
-from timbrel.analysis.result import Analysis, Status
+from timbrel.analysis.result import MIN_SOUND_SECONDS, Analysis, Status
 from timbrel.analysis.short_time import coefficient_names
-from timbrel.arrays import Floats, Windows
+from timbrel.arrays import Floats, Integers, Windows
+from timbrel.features.dynamics.sound import FAST_RATE
+from timbrel.features.dynamics.vector import dynamics_blocks, dynamics_names
 from timbrel.model.recipe import Recipe
 
-_MIN_SOUND_SECONDS = 0.1  # Less than this in a silent file is a click.
+_MIN_DYNAMICS_SECONDS = 0.99
 
 
 @lru_cache
@@ -23,18 +25,29 @@ def integrator_of(recipe: Recipe) -> Integrator:
 
 def feature_names(recipe: Recipe) -> list[str]:
     """Name the columns of a recipe's windows."""
+    if recipe.is_dynamics:
+        return [dynamics_names()[column] for column in dynamics_columns(recipe.integration.blocks)]
     return integrator_of(recipe).names(coefficient_names(recipe.frames))
+
+
+@lru_cache
+def dynamics_columns(blocks: tuple[str, ...]) -> Integers:
+    """Give the indices of the ``dynamics`` features in some blocks, or with none named in all."""
+    return np.flatnonzero([not blocks or block in blocks for block in dynamics_blocks()])
 
 
 def verdict(analysis: Analysis, recipe: Recipe) -> tuple[Status, str]:
     """Say whether a track gives any window under ``recipe``, and if not, why. This needs no frames."""
     if analysis.status != "ok":
         return analysis.status, analysis.reason
+    if recipe.is_dynamics:
+        is_short = (analysis.seconds or 0) < _MIN_DYNAMICS_SECONDS
+        return ("too-short", f"{analysis.seconds:.2f} s long, and {recipe.name} needs 1 s") if is_short else ("ok", "")
     frames = recipe.frames
     needed = (integrator_of(recipe).min_frames - 1) / frames.frame_rate + frames.frame_seconds
     if (analysis.seconds or 0) < needed:
         return "too-short", f"{analysis.seconds:.2f} s long, and {recipe.name} needs {needed:.2f} s"
-    if max(analysis.run_lengths) < min(_MIN_SOUND_SECONDS * frames.frame_rate, integrator_of(recipe).min_frames):
+    if max(analysis.run_lengths) < min(MIN_SOUND_SECONDS * frames.frame_rate, integrator_of(recipe).min_frames):
         return "silent", "no sound but a click"
     return "ok", ""
 
@@ -51,9 +64,14 @@ def timed_windows(analysis: Analysis, recipe: Recipe, *, limit: int | None = Non
     With a ``limit``, a long track gets a longer hop, so that its windows still cover it evenly. Where no run of sound
     fills a window, as with a single bark in a silent file, the runs are continued with silence.
     """
+    if recipe.is_dynamics:
+        assert analysis.values is not None
+        return np.array(analysis.run_starts[:1]) / FAST_RATE, analysis.values[
+            :1, dynamics_columns(recipe.integration.blocks)
+        ]
     integrator = integrator_of(recipe)
     length, rate = integrator.min_frames, integrator.frame_rate
-    shortest = length if max(analysis.run_lengths) >= length else _MIN_SOUND_SECONDS * rate
+    shortest = length if max(analysis.run_lengths) >= length else MIN_SOUND_SECONDS * rate
     kept = [(start, run) for start, run in zip(analysis.run_starts, analysis.runs, strict=True) if len(run) >= shortest]
     runs = [np.concatenate([run, analysis.silence.repeat(max(0, length - len(run)), axis=0)]) for _, run in kept]
     if integrator.is_whole:

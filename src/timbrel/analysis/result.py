@@ -9,6 +9,8 @@ from timbrel.arrays import Floats, Frames
 
 Status = Literal["ok", "silent", "too-short", "unreadable"]
 
+MIN_SOUND_SECONDS = 0.1  # Less than this in a silent file is a click.
+
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
@@ -23,7 +25,8 @@ class Analysis:
     run_starts : tuple of int
         Where each run begins, in frames from the start of the track.
     values : ndarray of shape (sum(run_lengths) + 1, n_coefficients) or None
-        The runs end to end, and last the frame that silence gives. None where they were not asked for.
+        The runs end to end, and last the frame that silence gives. For ``dynamics``, two rows: see `Summary`.
+        None where they were not asked for.
     outline : ndarray or None
         See `timbrel.features.outline.outline`. It comes with ``values``.
     """
@@ -36,11 +39,20 @@ class Analysis:
     values: Frames | None = None
     outline: Floats | None = None
 
+    def __post_init__(self) -> None:
+        if self.seconds:  # A sum of many blocks' lengths has picked up rounding error.
+            object.__setattr__(self, "seconds", round(self.seconds, 6))
+
     @property
     def runs(self) -> list[Frames]:
         """The frames of each unbroken run of sound."""
         assert self.values is not None
         return np.split(self.values, np.cumsum(self.run_lengths))[:-1]
+
+    @property
+    def span(self) -> int:
+        """The frames from the start of the first run to the end of the last."""
+        return self.run_starts[-1] + self.run_lengths[-1] - self.run_starts[0]
 
     @property
     def silence(self) -> Frames:

@@ -1,5 +1,7 @@
 """Turn a stream of samples of any length into runs of frames, in bounded memory."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from timbrel.analysis.result import Analysis
@@ -14,7 +16,7 @@ _GAP_SECONDS = 1.0  # A longer silence ends a run; a shorter one is part of the 
 
 
 class FrameStream:
-    """Collect the frames of a track. How the samples are split among calls of `push` makes no difference.
+    """Collect the frames of a track. How the samples are split into blocks makes no difference.
 
     A track with more than ``max_seconds`` of sound is kept as evenly spread excerpts of 30 seconds: whenever there are
     too many, every other one goes.
@@ -34,8 +36,12 @@ class FrameStream:
         self._stride = 1
         self._peak = 0.0
 
-    def push(self, samples: Samples) -> None:
-        """Take the next samples."""
+    def add(self, blocks: Iterable[Samples]) -> None:
+        """Take the track's samples."""
+        for samples in blocks:
+            self._push(samples)
+
+    def _push(self, samples: Samples) -> None:
         while len(samples):
             taken = samples[: self._size - self._n_buffered]
             self._buffer[self._n_buffered : self._n_buffered + len(taken)] = taken
@@ -47,7 +53,7 @@ class FrameStream:
                 self._buffer[: self._n_buffered] = self._buffer[self._step :]
 
     def finish(self, seconds: float, *, start_seconds: float = 0) -> Analysis:
-        """Give the analysis of a track that was ``seconds`` long, and was pushed from ``start_seconds`` on."""
+        """Give the analysis of a track that was ``seconds`` long, and was added from ``start_seconds`` on."""
         self._take_excerpt()
         if not self._excerpts:
             return Analysis("silent", "no sound", seconds)

@@ -5,10 +5,12 @@ import numpy as np
 from timbrel.analysis.pooling import feature_names, integrator_of
 from timbrel.analysis.short_time import ShortTime, coefficient_names
 from timbrel.errors import RecipeError, UsageError
+from timbrel.features.dynamics.vector import BLOCKS
 from timbrel.model.recipe import Recipe
 
 MAX_FEATURES = 8_192
 _MAX_VALUES = 1 << 28  # In one track's frames or windows.
+_MAX_GAUSSIAN = 1_024  # Each Gaussian stores their square.
 _INPUTS = {"lster": "energy", "hzcrr": "zcr"}
 
 
@@ -16,7 +18,14 @@ def check_recipe(recipe: Recipe) -> None:
     """Raise `RecipeError` unless ``recipe`` can run."""
     try:
         _check_combinations(recipe)
-        _check_size(recipe)
+        if not recipe.is_dynamics:
+            _check_size(recipe)
+        learner = recipe.learner
+        is_reduced = learner.filters != "none" or learner.projection in ("pca", "pls") or learner.n_components != "auto"
+        if learner.classifier in ("gc", "gmm") and not is_reduced and len(feature_names(recipe)) > _MAX_GAUSSIAN:
+            raise UsageError(f"{learner.classifier} takes up to {_MAX_GAUSSIAN:,} features; set projection=pls or pca")
+        if recipe.is_dynamics:
+            return
         features, integrator = ShortTime(recipe.frames), integrator_of(recipe)
         frame = features.finish(features.measure(np.ones(recipe.frames.frame_length, np.float32)), sounding=np.r_[True])
         integrator(frame.repeat(integrator.min_frames, axis=0))
@@ -29,6 +38,8 @@ def _check_combinations(recipe: Recipe) -> None:
     method = integration.method
     if len(set(features)) < len(features):
         raise UsageError("frames.features names a feature twice")
+    if unknown := set(integration.blocks) - set(BLOCKS):
+        raise UsageError(f"there is no block {min(unknown)!r}; the blocks are {', '.join(BLOCKS)}")
     if method in _INPUTS and features != (_INPUTS[method],):
         raise UsageError(f"{method} needs frames.features={_INPUTS[method]}")
     if method == "stack" and integration.window_seconds == "whole":

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from timbrel.cli import classify, demo, evaluate, explain, features, scan, train
+from timbrel.cli import classify, demo, evaluate, explain, features, scan, similar, train
 from timbrel.cli.output import say
 from timbrel.errors import TimbrelError, UsageError
 
@@ -18,6 +18,7 @@ for command in (
     train.train,
     classify.classify,
     evaluate.evaluate,
+    similar.similar,
     scan.scan,
     features.features,
     explain.explain,

@@ -12,7 +12,7 @@ import typer
 
 import timbrel
 from timbrel.cli.meter import Meter
-from timbrel.cli.options import Format, Jobs, OutputFormat, Paths
+from timbrel.cli.options import Format, Jobs, OutputFormat, Paths, Whole
 from timbrel.cli.output import say, show, write_records
 from timbrel.text import count, percent, printable
 
@@ -21,15 +21,19 @@ _COLUMNS = ("path", "status", "label", "confidence", "labels", "seconds", "reaso
 
 def classify(
     paths: Paths,
-    model: Annotated[Path, typer.Option(metavar="FILE", help="A model made by timbrel train.")],
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="From timbrel train. By default, ten genres.")
+    ] = None,
+    whole: Whole = False,
     form: OutputFormat = Format.TABLE,
     jobs: Jobs = None,
 ) -> None:
     """Label files, or everything in folders.
 
-    A label is "sure" where the model was right at least 90% of the time in cross-validation.
+    A label is "sure" where the model was right at least 90% of the time in cross-validation, and the audio is like
+    some that it learned from.
 
-    Example: timbrel classify ~/Music --model mine.timbrel
+    Example: timbrel classify ~/Music
     """
     loaded = timbrel.load_model(model)
     statuses: Counter[str] = Counter()
@@ -42,7 +46,7 @@ def classify(
             yield prediction
 
     with Meter() as meter:
-        predictions = counted(timbrel.classify(paths, loaded, jobs=jobs, progress=meter))
+        predictions = counted(timbrel.classify(paths, loaded, whole=whole, jobs=jobs, progress=meter))
         if form is Format.TABLE:
             show_predictions(predictions, loaded)
         else:

@@ -18,6 +18,7 @@ from timbrel.cli.options import (
     Seed,
     Settings,
     SourcePath,
+    Whole,
     assignments,
     check_output,
     chosen_recipes,
@@ -43,6 +44,7 @@ def evaluate(
         typer.Option("--classifier", metavar="NAME", help="Try each recipe with lm, glm, gc, gmm or svm. Repeatable."),
     ] = None,
     settings: Settings = None,
+    whole: Whole = False,
     sweep: Annotated[
         list[str] | None, typer.Option(metavar="KEY=A,B,...", help="Try each value, as in lags=1+2,2+4+8. Repeatable.")
     ] = None,
@@ -79,7 +81,7 @@ def evaluate(
     with Meter() as meter:
         evaluation = timbrel.evaluate(
             source,
-            chosen_recipes(recipes or [DEFAULT], settings, is_varied=bool(classifiers or sweep)),
+            chosen_recipes(recipes or [DEFAULT], settings, whole=whole, is_varied=bool(classifiers or sweep)),
             labels=labels,
             classifiers=items(classifiers),
             sweep=_sweeps(sweep),

@@ -8,7 +8,6 @@ import typer
 import timbrel
 from timbrel.cli.options import RecipeName, Settings, check_output, chosen_recipes, numbers
 from timbrel.cli.output import show
-from timbrel.model.recipe import DEFAULT
 
 
 def explain(
@@ -19,7 +18,7 @@ def explain(
             "--output", "-o", metavar="FILE", help=".html, .png, .svg or .pdf. By default NAME.explain.html here."
         ),
     ] = None,
-    recipe: RecipeName = DEFAULT,
+    recipe: RecipeName = "mar",
     settings: Settings = None,
     start: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Where in a track. By default, its middle.")

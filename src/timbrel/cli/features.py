@@ -7,7 +7,7 @@ import typer
 
 import timbrel
 from timbrel.cli.meter import Meter
-from timbrel.cli.options import Jobs, Labels, Paths, RecipeName, Settings, check_output, chosen_recipes
+from timbrel.cli.options import Jobs, Labels, Paths, RecipeName, Settings, Whole, check_output, chosen_recipes
 from timbrel.cli.output import show
 from timbrel.cli.summaries import say_caveats
 from timbrel.model.recipe import DEFAULT
@@ -19,6 +19,7 @@ def features(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=".npz, .csv, .parquet or .arff")],
     recipe: RecipeName = DEFAULT,
     settings: Settings = None,
+    whole: Whole = False,
     frames: Annotated[bool, typer.Option("--frames", help="Export the short-time frames, not the windows.")] = False,
     labels: Labels = None,
     jobs: Jobs = None,
@@ -27,9 +28,9 @@ def features(
 
     Given a manifest, or a folder and --labels, the rows carry their labels too.
 
-    Example: timbrel features ~/Music -o mar.parquet --set window_seconds=whole
+    Example: timbrel features ~/Music --recipe mar -o mar.parquet
     """
-    [chosen] = chosen_recipes([recipe], settings)
+    [chosen] = chosen_recipes([recipe], settings, whole=whole)
     check_output(output, source=paths[0])
     with Meter() as meter:
         export = timbrel.export_features(

@@ -22,7 +22,7 @@ class Format(StrEnum):
     JSONL = "jsonl"
 
 
-RECIPE_HELP = "meanvar, meancov, fc, dar, mar, popls, vibrato, or a TOML file."
+RECIPE_HELP = "dynamics, meanvar, meancov, fc, dar, mar, popls, vibrato, or a TOML file."
 
 Paths = Annotated[
     list[Path], typer.Argument(metavar="PATH...", readable=False, help="Audio files, or folders to search.")
@@ -37,6 +37,7 @@ Settings = Annotated[
 Labels = Annotated[
     str | None, typer.Option(metavar="folders|tag:NAME", help="Where a folder's labels are, if that is not plain.")
 ]
+Whole = Annotated[bool, typer.Option("--whole", help="With dynamics, analyse all of a long track, not excerpts.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Seeds the folds and the fits.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Cores to use. By default, all.")]
 OutputFormat = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to write the results.")]
@@ -51,10 +52,12 @@ def assignments(texts: list[str] | None, *, option: str = "--set") -> dict[str, 
     return {key: value for key, _, value in pairs}
 
 
-def chosen_recipes(names: list[str], settings: list[str] | None, *, is_varied: bool = False) -> "list[timbrel.Recipe]":
+def chosen_recipes(
+    names: list[str], settings: list[str] | None, *, whole: bool = False, is_varied: bool = False
+) -> "list[timbrel.Recipe]":
     """Apply ``--set`` to each recipe, and point out a setting that changes nothing in any."""
     changes = assignments(settings)
-    recipes = [timbrel.get_recipe(name, changes) for name in names]
+    recipes = [timbrel.get_recipe(name, changes | ({"whole": "true"} if whole else {})) for name in names]
     for setting in map(full_name, changes):
         if not is_varied and not any(setting in used_settings(recipe) for recipe in recipes):
             typer.echo(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from timbrel.cli.output import say, show, show_table
-from timbrel.text import count, percent
+from timbrel.text import count, percent, some
 
 if TYPE_CHECKING:
     from timbrel import Evaluation, Skipped, Training
@@ -26,6 +26,8 @@ def show_training(training: Training) -> None:
     labels, tracks = count(len(model.labels), "label"), count(training.n_tracks, "track")
     show(f"Learned {labels} from {tracks}, with the recipe {model.recipe.name}.")
     show(f"Accuracy {result.summary}, where chance is {percent(result.chance)} ({result.protocol}).")
+    if unsure := [label for label, threshold in zip(model.labels, model.thresholds, strict=True) if threshold is None]:
+        show(f"Never marked sure, for want of {model.precision:.0%} precision on five tracks: {some(unsure)}.")
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
@@ -46,6 +48,10 @@ def show_evaluation(evaluation: Evaluation) -> None:
         show(f"Differences ({comparisons[0].test}, two-sided, uncorrected):")
         tests = [(comparison.second, comparison.first, *comparison.cells) for comparison in comparisons]
         show_table([("recipe", "against", "points behind", "t", "p"), *tests], align="<<>>>")
+    show()
+    show("Share of tracks, surest first, that can be labelled at each precision:")
+    header = ("recipe", "at 80%", "at 90%", "at 95%", "calibration error")
+    show_table([header, *((result.name, *result.coverage_cells) for result in evaluation.results)], align="<>>>>")
     show()
     by_label = [(s.label, s.n_tracks, percent(s.precision), percent(s.recall), percent(s.f1)) for s in best.per_label]
     show_table([(f"label ({best.name})", "tracks", "precision", "recall", "F1"), *by_label], align="<>>>>")

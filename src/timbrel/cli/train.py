@@ -8,7 +8,17 @@ import typer
 
 import timbrel
 from timbrel.cli.meter import Meter
-from timbrel.cli.options import Jobs, Labels, RecipeName, Seed, Settings, SourcePath, check_output, chosen_recipes
+from timbrel.cli.options import (
+    Jobs,
+    Labels,
+    RecipeName,
+    Seed,
+    Settings,
+    SourcePath,
+    Whole,
+    check_output,
+    chosen_recipes,
+)
 from timbrel.cli.output import show
 from timbrel.cli.summaries import say_caveats, show_training
 from timbrel.errors import UsageError
@@ -20,7 +30,9 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the model.")],
     recipe: RecipeName = DEFAULT,
     settings: Settings = None,
+    whole: Whole = False,
     labels: Labels = None,
+    precision: Annotated[float, typer.Option(help="How often a label must be right to be marked sure.")] = 0.9,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
@@ -28,12 +40,14 @@ def train(
 
     Example: timbrel train ~/Sorted -o mine.timbrel
     """
-    [chosen] = chosen_recipes([recipe], settings)
+    [chosen] = chosen_recipes([recipe], settings, whole=whole)
     check_output(output, source=source)
     if output.is_file() and output.stat().st_size and output.suffix != ".timbrel" and not zipfile.is_zipfile(output):
         raise UsageError(f"{output}: exists and is not a model; choose another name, or delete it first")
     with Meter() as meter:
-        training = timbrel.train(source, recipe=chosen, labels=labels, seed=seed, jobs=jobs, progress=meter)
+        training = timbrel.train(
+            source, recipe=chosen, labels=labels, precision=precision, seed=seed, jobs=jobs, progress=meter
+        )
     say_caveats(training.notes, training.skipped)
     training.model.save(output)
     show_training(training)

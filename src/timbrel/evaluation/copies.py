@@ -4,8 +4,8 @@ import numpy as np
 
 from timbrel.arrays import Floats, Integers
 from timbrel.evaluation.examples import components
+from timbrel.features.outline import SAME_RECORDING
 
-_SAME = 0.7
 _MAX_COPIES = 8
 _BATCH = 256
 
@@ -30,7 +30,7 @@ def find_copies(outlines: Floats, seconds: Floats, *, n_of_label: Integers) -> I
     for start in range(0, len(order), _BATCH):
         stop = min(start + _BATCH, len(order))
         for first, row in enumerate(vectors[start:stop] @ vectors[start : reach[stop - 1]].T, start):
-            matches = np.flatnonzero(row[first - start + 1 : reach[first] - start] > _SAME)
+            matches = np.flatnonzero(row[first - start + 1 : reach[first] - start] > SAME_RECORDING)
             links += [(int(order[first]), int(order[first + 1 + offset])) for offset in matches[:_MAX_COPIES]]
     clusters = components(len(order), links)
     sizes = np.bincount(clusters)[clusters]

@@ -10,6 +10,7 @@ from timbrel.arrays import Booleans, Floats, Windows
 from timbrel.errors import SourceError
 from timbrel.evaluation.examples import Examples
 from timbrel.evaluation.folds import NO_FOLD, Folds
+from timbrel.learn.calibration import has_several_labels
 from timbrel.learn.from_recipe import fit_classifier, fit_from_moments, needs_only_moments, track_moments
 from timbrel.learn.moments import Moments
 from timbrel.model.classifier import Classifier
@@ -85,10 +86,10 @@ class _Fitter:
         return np.bincount(self._examples.targets[self._numbers != fold], minlength=len(self._examples.labels)) > 0
 
     def fit(self, fold: int) -> Classifier:
-        chosen = self._numbers != fold
-        groups = self._folds.groups[self._examples.tracks[chosen]]
-        targets = self._examples.targets[chosen]
-        return fit_classifier(self._recipe, self._windows(chosen), targets, groups=groups, seed=self._seed)
+        chosen, truth = np.flatnonzero(self._folds.numbers != fold), self._examples.truth
+        tracks, groups = [self._tracks[index] for index in chosen.tolist()], self._folds.groups[chosen]
+        several = has_several_labels(truth)
+        return fit_classifier(self._recipe, tracks, truth[chosen], groups=groups, several=several, seed=self._seed)
 
     def from_moments(self) -> Iterator[Classifier]:
         """Fit every fold while reading each window about log2(n_folds) times, not n_folds times.

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from timbrel.arrays import Integers
+from timbrel.arrays import Booleans, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,13 @@ class Examples:
     def n_tracks(self) -> int:
         """How many tracks there are."""
         return len(self.recordings)
+
+    @property
+    def truth(self) -> Booleans:
+        """Whether each track has each label, of shape ``(n_tracks, n_labels)``."""
+        truth = np.zeros((self.n_tracks, len(self.labels)), bool)
+        truth[self.tracks, self.targets] = True
+        return truth
 
     @property
     def first_targets(self) -> Integers:

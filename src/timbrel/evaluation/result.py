@@ -1,6 +1,7 @@
 """The out-of-fold predictions of one recipe, and the figures that follow from them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,8 +10,13 @@ from scipy.special import betaincinv
 
 from timbrel.arrays import Booleans, Floats, Integers
 from timbrel.evaluation.folds import Kind
+from timbrel.learn.calibration import fit_calibration, has_several_labels
+from timbrel.model.classifier import evidence
 from timbrel.model.recipe import Recipe
 from timbrel.model.steps import FilterBank
+
+PRECISIONS = (0.8, 0.9, 0.95)
+_MAX_CALIBRATIONS = 10
 
 
 class LabelScore(NamedTuple):
@@ -47,9 +53,9 @@ class Result:
         The bit rate of the copies that were tested, or 0 for the originals.
     banks : tuple of FilterBank
         The filters that the first ten folds learned, if any.
-    paths, folds, targets, scores
-        For each tested track: its path, its fold's index, its label's index, and its score for each label. A track
-        with several labels counts as right if the best is any of them.
+    paths, folds, targets, scores, truth
+        For each tested track: its path, its fold's index, its label's index, its score for each label, and whether it
+        has each label. A track with several labels counts as right if the best is any of them.
     """
 
     name: str
@@ -62,6 +68,7 @@ class Result:
     folds: Integers
     targets: Integers
     scores: Floats
+    truth: Booleans
     base: str = ""
     varied: dict[str, object] = field(default_factory=dict)
     mp3_kbit_per_second: int = 0
@@ -117,6 +124,47 @@ class Result:
     def chance(self) -> float:
         """The accuracy of always answering the commonest label."""
         return float(np.bincount(self.targets).max() / len(self.targets))
+
+    @cached_property
+    def confidences(self) -> Floats | None:
+        """Each track's confidence, calibrated on the tracks of other folds. None for a single split."""
+        if len(self.fold_accuracies) == 1:
+            return None
+        found, confidences = evidence(self.scores, rule=self.recipe.learner.voting), np.empty(len(self.scores))
+        parts = np.unique(self.folds, return_inverse=True)[1] % _MAX_CALIBRATIONS
+        for part in np.unique(parts):
+            calibration = fit_calibration(
+                found[parts != part], self.truth[parts != part], several=has_several_labels(self.truth)
+            )
+            confidences[parts == part] = calibration(found[parts == part]).max(axis=1)
+        return confidences
+
+    @property
+    def calibration_error(self) -> float | None:
+        """The expected calibration error: the mean gap between confidence and accuracy, in ten bins of equal width."""
+        if self.confidences is None:
+            return None
+        bins = np.minimum(10 * self.confidences, 9).astype(int)
+        return float(np.abs(np.bincount(bins, self.confidences - self.correct)).sum() / len(bins))
+
+    @property
+    def precisions(self) -> Floats:
+        """The accuracy on the surest track, the two surest and so on; for a single split, by the winner's lead."""
+        leads = np.diff(np.sort(self.scores, axis=1)[:, -2:])[:, 0]
+        order = np.lexsort((-leads, -leads if self.confidences is None else -self.confidences))
+        return np.asarray(np.cumsum(self.correct[order]) / np.arange(1, len(order) + 1))
+
+    def coverage(self, precision: float = 0.9) -> float:
+        """Give the largest share of tracks, surest first, that was labelled with this precision."""
+        return float((np.flatnonzero(self.precisions >= precision).max(initial=-1) + 1) / len(self.targets))
+
+    @property
+    def coverage_cells(self) -> tuple[str, ...]:
+        """The `coverage` at each of `PRECISIONS`, and the `calibration_error`, as text for a table."""
+        error = self.calibration_error
+        return *(
+            f"{self.coverage(precision):.1%}" for precision in PRECISIONS
+        ), "-" if error is None else f"{error:.3f}"
 
     @property
     def confusion(self) -> Integers:

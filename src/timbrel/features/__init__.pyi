@@ -14,6 +14,8 @@ from .descriptors import lster as lster
 from .descriptors import short_time_energy as short_time_energy
 from .descriptors import spectrum_envelope as spectrum_envelope
 from .descriptors import zero_crossing_rate as zero_crossing_rate
+from .dynamics.vector import describe_dynamics as describe_dynamics
+from .dynamics.vector import dynamics_names as dynamics_names
 from .modulation import filter_bank_coefficients as filter_bank_coefficients
 from .modulation import fixed_bank as fixed_bank
 from .modulation import modulation_frequencies as modulation_frequencies

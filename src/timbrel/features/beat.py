@@ -31,7 +31,7 @@ def beat_spectrum(frames: Frames, *, max_lag: int, window: int | None = None, ho
         raise UsageError(f"max_lag must be from 1 to {length - 1} frames in a window of {length}; got {max_lag}")
     centred = windows - windows.mean(axis=2, keepdims=True)
     directions = centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9)
-    return np.asarray(_autocorrelation(directions, max_lag).sum(axis=1)[:, 1:] / (length - np.arange(1, max_lag + 1)))
+    return np.asarray(autocorrelation(directions, max_lag).sum(axis=1)[:, 1:] / (length - np.arange(1, max_lag + 1)))
 
 
 def beat_histogram(frames: Frames, *, frame_rate: float, window: int | None = None, hop: int | None = None) -> Windows:
@@ -56,7 +56,7 @@ def beat_histogram(frames: Frames, *, frame_rate: float, window: int | None = No
 
 def _votes(spans: Floats, frame_rate: float) -> Floats:
     longest = round(60 * frame_rate / TEMPO_EDGES_BPM[0])
-    correlation = _autocorrelation(spans - spans.mean(axis=1, keepdims=True), longest + 1)
+    correlation = autocorrelation(spans - spans.mean(axis=1, keepdims=True), longest + 1)
     correlation /= correlation[:, :1] + 1e-12
     inner, bpm = correlation[:, 1:-1], 60 * frame_rate / np.arange(1, longest + 1)
     is_peak = (inner > correlation[:, :-2]) & (inner >= correlation[:, 2:]) & (bpm <= TEMPO_EDGES_BPM[-1])
@@ -66,7 +66,8 @@ def _votes(spans: Floats, frame_rate: float) -> Floats:
     return np.asarray(votes / len(spans))
 
 
-def _autocorrelation(series: Floats, max_lag: int) -> Floats:
+def autocorrelation(series: Floats, max_lag: int) -> Floats:
+    """Give the sums of products along the last axis, at lags from 0 to ``max_lag``."""
     n_fft = scipy.fft.next_fast_len(series.shape[-1] + max_lag, real=True)
     spectra = scipy.fft.rfft(series, n_fft)
     return np.asarray(scipy.fft.irfft(spectra.real**2 + spectra.imag**2, n_fft)[..., : max_lag + 1])

@@ -48,3 +48,11 @@ def vech(matrices: Floats) -> Floats:
     """List the upper triangle of each square matrix, row by row, with the diagonal."""
     rows, columns = np.triu_indices(matrices.shape[-1])
     return matrices[..., rows, columns]
+
+
+def unvech(triangle: Floats) -> Floats:
+    """Rebuild one symmetric matrix from its `vech`."""
+    size = int((2 * len(triangle)) ** 0.5)
+    matrix = np.empty((size, size))
+    matrix[np.triu_indices(size)] = matrix.T[np.triu_indices(size)] = triangle
+    return matrix

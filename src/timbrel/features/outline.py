@@ -6,6 +6,7 @@ from timbrel.arrays import Floats, Frames
 from timbrel.features.cepstrum import cepstrum
 from timbrel.features.spectrum import relative_levels
 
+SAME_RECORDING = 0.7  # The dot product above which two outlines are of one recording
 _N_SEGMENTS = 32
 _N_COEFFICIENTS = 6
 _FLOOR_DB = -50.0

@@ -22,4 +22,5 @@ from .preprocessing import PCA as PCA
 from .preprocessing import PLS as PLS
 from .preprocessing import Standardise as Standardise
 from .preprocessing import Whiten as Whiten
+from .ridge import Ridge as Ridge
 from .voting import WindowVoting as WindowVoting

@@ -6,14 +6,18 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import make_pipeline
 
+from timbrel.analysis.pooling import dynamics_columns
 from timbrel.analysis.short_time import coefficient_names
-from timbrel.arrays import Integers, Windows
+from timbrel.arrays import Booleans, Integers, Windows
+from timbrel.features.dynamics.vector import dynamics_blocks
+from timbrel.learn.codec_shifts import codec_nuisance
 from timbrel.learn.gaussian import GC, GMM
 from timbrel.learn.kernel import SVM
 from timbrel.learn.linear import GLM, LM
 from timbrel.learn.moments import Moments
 from timbrel.learn.popls import OPLS, POPLS
 from timbrel.learn.preprocessing import PCA, PLS, Standardise, Whiten
+from timbrel.learn.ridge import Ridge
 from timbrel.learn.voting import WindowVoting, join_tracks
 from timbrel.model.classifier import Classifier
 from timbrel.model.recipe import Recipe
@@ -25,11 +29,23 @@ def make_learner(recipe: Recipe, *, seed: int = 0) -> WindowVoting:
 
 
 def fit_classifier(
-    recipe: Recipe, tracks: Sequence[Windows], targets: Integers, *, groups: Integers, seed: int = 0
+    recipe: Recipe, tracks: Sequence[Windows], truth: Booleans, *, groups: Integers, several: bool, seed: int = 0
 ) -> Classifier:
-    """Fit a recipe's learner to tracks. Its outputs are for the distinct ``targets``, in rising order."""
-    pipeline = make_learner(recipe, seed=seed).fit(tracks, targets, groups=groups).estimator_
-    return _freeze(recipe, [step for _, step in pipeline.steps])
+    """Fit a recipe's learner. Its outputs are for the labels that any track has.
+
+    Parameters
+    ----------
+    truth : ndarray of shape (n_tracks, n_labels)
+    several : bool
+        Whether labels are judged alone. Only ``ridge`` can; the others learn a track once under each of its labels.
+    """
+    learner = make_learner(recipe, seed=seed)
+    if several and recipe.learner.classifier == "ridge" and len(learner.estimator) == 1:
+        learner.fit(tracks, truth[:, truth.any(axis=0)].astype(int), groups=groups)
+    else:
+        owners, targets = np.nonzero(truth)
+        learner.fit([tracks[owner] for owner in owners.tolist()], targets, groups=groups[owners])
+    return _freeze(recipe, [step for _, step in learner.estimator_.steps])
 
 
 def needs_only_moments(recipe: Recipe) -> bool:
@@ -64,11 +80,19 @@ def _steps(recipe: Recipe, seed: int) -> list[BaseEstimator]:
         width = len(coefficient_names(recipe.frames))
         extras = {"n_correlated": learner.n_correlated} if bank is POPLS else {}
         steps.append(bank(learner.n_filters, n_coefficients=width, per_coefficient=learner.per_coefficient, **extras))
-    if learner.standardise:
+    is_ridge = learner.classifier == "ridge"
+    if learner.standardise and (not is_ridge or learner.projection != "none"):  # Ridge standardises for itself.
         steps.append(Standardise())
     if learner.projection != "none":
         projection = {"whiten": Whiten, "pca": PCA, "pls": PLS}[learner.projection]
         steps.append(projection(None if learner.n_components == "auto" else learner.n_components))
+    if is_ridge:
+        ridge = Ridge(None if learner.penalty == "auto" else learner.penalty)
+        if recipe.is_dynamics and not steps:
+            columns = dynamics_columns(recipe.integration.blocks)
+            nuisance = codec_nuisance(columns, weight=learner.codec_weight) if learner.codec_weight else None
+            ridge.set_params(blocks=np.array(dynamics_blocks())[columns], nuisance=nuisance)
+        return [*steps, ridge]
     classifiers = {
         "lm": LM(),
         "glm": GLM(None if learner.prior == "auto" else learner.prior, n_folds=learner.prior_folds),

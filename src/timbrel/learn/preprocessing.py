@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg.lapack import dpstrf
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, OneToOneFeatureMixin, TransformerMixin
 
 from timbrel.arrays import Floats, Windows
@@ -12,7 +13,7 @@ from timbrel.learn.base import RowEstimator, row_weights
 from timbrel.learn.moments import Moments
 from timbrel.model.steps import Projection, Scaling
 
-NEGLIGIBLE = 1e-10  # A direction with less than this share of the largest variance is rounding error.
+NEGLIGIBLE = 1e-10  # A direction with less than this share of its variance unexplained is rounding error.
 
 
 class MomentTransformer(TransformerMixin, RowEstimator):
@@ -136,14 +137,15 @@ class PLS(ClassNamePrefixFeaturesOutMixin, MomentTransformer):
 
 def principal_axes(covariance: Floats) -> tuple[Floats, Floats]:
     """Give the variances that are not negligible, largest first, and their directions as columns. At least one."""
-    variances, directions = np.linalg.eigh(covariance)
-    if variances[-1] < 1e-24:
-        return np.ones(1), directions[:, -1:]
     scale = np.sqrt(covariance.diagonal())
-    scale = np.where(scale > 1e-12 * scale.max(), scale, np.inf)
-    strengths = np.linalg.eigvalsh(covariance / np.outer(scale, scale))  # The rank must not depend on the units.
-    kept = np.flatnonzero(variances > 1e-15 * variances[-1])[::-1][: (strengths > NEGLIGIBLE * strengths[-1]).sum()]
-    return variances[kept], _with_fixed_sign(directions[:, kept])
+    if scale.max() < 1e-12:
+        return np.ones(1), np.eye(len(scale), 1)
+    # A pivoted Cholesky factor of the correlation finds the rank whatever the units, and quickly where it is low.
+    divisors = np.where(scale > 1e-12 * scale.max(), scale, np.inf)
+    triangle, order, rank, _ = dpstrf(covariance / np.outer(divisors, divisors), tol=NEGLIGIBLE, lower=1)
+    factor = np.tril(triangle[:, :rank])[np.argsort(order)] * scale[:, None]
+    directions, deviations, _ = np.linalg.svd(factor, full_matrices=False)
+    return deviations**2, _with_fixed_sign(directions)
 
 
 def _with_fixed_sign(columns: Floats) -> Floats:

@@ -52,13 +52,13 @@ class WindowVoting(ClassifierMixin, BaseEstimator):
             raise UsageError(f"rule is one of {', '.join(get_args(Rule))}; got {self.rule!r}")
         rows, counts = join_tracks(X)
         labels, groups = np.asarray(y), np.arange(len(counts)) if groups is None else np.asarray(groups)
-        if not labels.shape == groups.shape == (len(counts),):
+        if not labels.shape[:1] == groups.shape == (len(counts),):
             raise UsageError(f"{len(counts)} tracks need as many labels and groups; got {labels.shape}, {groups.shape}")
         weights = np.repeat(row_weights(sample_weight, len(counts)) / counts, counts)
         extras = {"sample_weight": weights / weights.mean(), "groups": groups.repeat(counts)}
         self.estimator_ = clone(self.estimator)
         with config_context(enable_metadata_routing=False):
-            self.estimator_.fit(rows, labels.repeat(counts), **_accepted(self.estimator_, extras))
+            self.estimator_.fit(rows, labels.repeat(counts, axis=0), **_accepted(self.estimator_, extras))
         self.classes_ = self.estimator_.classes_
         return self
 

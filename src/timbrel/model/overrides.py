@@ -68,6 +68,8 @@ def _describe(kind: msgspec.inspect.Type) -> str:
             return f"a list, joined with +, of {_describe(item)}"
         case msgspec.inspect.LiteralType(values=values):
             return ", ".join(map(str, values))
+        case msgspec.inspect.StrType():
+            return "names"
         case msgspec.inspect.IntType():
             return f"a whole number from {kind.ge} to {kind.le}"
         case msgspec.inspect.FloatType():

@@ -17,6 +17,7 @@ Method = Literal[
     "hzcrr",
     "beat-spectrum",
     "beat-histogram",
+    "dynamics",
 ]
 Rule = Literal["sum", "weighted", "majority"]
 
@@ -59,6 +60,14 @@ class FrameSettings(_Settings, frozen=True, kw_only=True):
         return self.sample_rate / self.hop_length
 
 
+class ExcerptSettings(_Settings, frozen=True, kw_only=True):
+    """What the ``dynamics`` method hears of a track. It takes the place of `FrameSettings`."""
+
+    n_excerpts: Annotated[int, Meta(ge=1, le=20)] = 3
+    excerpt_seconds: Annotated[float, Meta(ge=2, le=60)] = 15.0
+    whole: bool = False
+
+
 class Integration(_Settings, frozen=True, kw_only=True):
     """How a window of frames becomes one vector."""
 
@@ -72,6 +81,7 @@ class Integration(_Settings, frozen=True, kw_only=True):
     taper: Literal["none", "hann"] = "none"
     compression: Literal["none", "sqrt", "log"] = "none"
     max_lag_seconds: _Seconds = 1.0
+    blocks: Annotated[tuple[str, ...], Meta(max_length=64)] = ()
     max_windows: Annotated[int, Meta(ge=1, le=100_000)] = 256
 
 
@@ -85,12 +95,14 @@ class Learner(_Settings, frozen=True, kw_only=True):
     standardise: bool = True
     projection: Literal["none", "whiten", "pca", "pls"] = "none"
     n_components: Annotated[int, Meta(ge=1, le=10_000)] | Literal["auto"] = "auto"
-    classifier: Literal["lm", "glm", "gc", "gmm", "svm"] = "glm"
+    classifier: Literal["lm", "glm", "gc", "gmm", "svm", "ridge"] = "glm"
     prior: _Positive | Literal["auto"] = "auto"
     prior_folds: Annotated[int, Meta(ge=2, le=20)] = 5
     n_gaussians: _Count = 4
     cost: _Positive = 3.0
     gamma: _Positive | Literal["auto"] = "auto"
+    penalty: _Positive | Literal["auto"] = "auto"
+    codec_weight: Annotated[float, Meta(ge=0, le=1e6)] = 10_000.0
     voting: Rule = "sum"
 
 
@@ -99,8 +111,19 @@ class Recipe(_Settings, frozen=True, kw_only=True):
 
     name: Annotated[str, Meta(min_length=1, max_length=1_000)]
     frames: FrameSettings = FrameSettings()
+    excerpts: ExcerptSettings = ExcerptSettings()
     integration: Integration = Integration()
     learner: Learner = Learner()
+
+    @property
+    def is_dynamics(self) -> bool:
+        """Whether a track gives one vector straight from its samples, and no frames."""
+        return self.integration.method == "dynamics"
+
+    @property
+    def analysis(self) -> FrameSettings | ExcerptSettings:
+        """The settings that what is cached depends on."""
+        return self.excerpts if self.is_dynamics else self.frames
 
 
 _POPLS = Learner(filters="popls", classifier="lm", voting="weighted")
@@ -108,6 +131,11 @@ _POPLS = Learner(filters="popls", classifier="lm", voting="weighted")
 BUILT_IN = {
     recipe.name: recipe
     for recipe in (
+        Recipe(
+            name="dynamics",
+            integration=Integration(method="dynamics", window_seconds="whole"),
+            learner=Learner(classifier="ridge", voting="weighted"),
+        ),
         Recipe(name="meanvar", integration=Integration(method="meanvar", window_seconds=1.4)),
         Recipe(name="meancov", integration=Integration(method="meancov", window_seconds=2.0)),
         Recipe(name="fc", integration=Integration(method="fc", window_seconds=2.4, hop_seconds=0.5)),
@@ -130,4 +158,4 @@ BUILT_IN = {
         ),
     )
 }
-DEFAULT = "mar"
+DEFAULT = "dynamics"

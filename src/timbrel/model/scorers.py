@@ -29,14 +29,18 @@ class _Scorer(Frozen, frozen=True):
 
 
 class LinearScorer(_Scorer, frozen=True, tag="linear"):
-    """``row @ weights + bias``: log odds if ``is_logistic``, and otherwise estimates of the one-hot label."""
+    """``row @ weights + bias``: log odds if ``is_logistic``, and otherwise estimates of the one-hot label.
+
+    Rows are first clipped to ``bounds``, of shape ``(2, n_features)``, if there are any.
+    """
 
     weights: Floats
     bias: Floats
     is_logistic: bool
+    bounds: Floats | None = None
 
     def __call__(self, rows: Windows) -> Floats:
-        return rows @ self.weights + self.bias
+        return (rows if self.bounds is None else np.clip(rows, *self.bounds)) @ self.weights + self.bias
 
     def probabilities(self, outputs: Floats) -> Floats:
         if self.is_logistic:

@@ -56,7 +56,14 @@ def used_settings(recipe: Recipe) -> set[str]:
     """Name the settings that have an effect, given the recipe's other choices."""
     integration, learner = recipe.integration, recipe.learner
     is_autoregressive, is_windowed = integration.method in ("dar", "mar"), integration.window_seconds != "whole"
+    unheard = [name for name in SETTINGS if name.startswith("frames." if recipe.is_dynamics else "excerpts.")]
     conditions = {
+        " ".join(unheard): False,
+        "integration.window_seconds": not recipe.is_dynamics,
+        "integration.blocks": recipe.is_dynamics,
+        "learner.standardise": learner.classifier != "ridge" or learner.projection != "none",
+        "learner.penalty": learner.classifier == "ridge",
+        "learner.codec_weight": recipe.is_dynamics and learner.classifier == "ridge" and learner.projection == "none",
         "frames.n_coefficients": "mfcc" in recipe.frames.features,
         "integration.hop_seconds integration.max_windows": is_windowed,
         "integration.order": is_autoregressive and not integration.lags,

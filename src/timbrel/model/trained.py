@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from timbrel.arrays import Floats, Integers, Windows
+from timbrel.arrays import Booleans, Floats, Windows
+from timbrel.model.calibration import Calibration
 from timbrel.model.classifier import Classifier, evidence
+from timbrel.model.familiarity import Familiarity
 from timbrel.model.file import read_archive, write_archive
 from timbrel.model.recipe import Recipe
-from timbrel.model.scorers import softmax
 from timbrel.writing import StrPath
 
 
@@ -27,12 +28,11 @@ class Profile(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     deviation: Floats
 
     @classmethod
-    def of(cls, tracks: Sequence[Windows], targets: Integers) -> "Profile":
-        """Summarise tracks, each weighing the same."""
-        means = np.array([track.mean(axis=0, dtype=np.float64) for track in tracks])
+    def of(cls, tracks: Sequence[Windows], means: Floats, truth: Booleans) -> "Profile":
+        """Summarise tracks, given each one's mean window and its labels. Each weighs the same."""
         within = sum(track.var(axis=0, dtype=np.float64) for track in tracks) / len(tracks)
-        by_label = np.array([means[targets == label].mean(axis=0) for label in np.unique(targets)])
-        return cls(by_label, means.mean(axis=0), np.sqrt(within + means.var(axis=0)))
+        by_label = np.array([means[has].mean(axis=0, dtype=np.float64) for has in truth.T])
+        return cls(by_label, means.mean(axis=0, dtype=np.float64), np.sqrt(within + means.var(axis=0)))
 
 
 class Model(Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=True):
@@ -43,19 +43,23 @@ class Model(Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=T
     recipe : Recipe
     labels : tuple of str
     classifier : Classifier
-    sharpness : float
-        The inverse temperature that calibrates its probabilities, fitted on out-of-fold scores.
+    calibration : OneLabel or SeveralLabels
+        Fitted on out-of-fold scores.
     thresholds : tuple of float or None
-        For each label, the confidence from which it was right at least 90% of the time out of fold, or None if it
-        never was.
+        For each label, the confidence from which it was right often enough out of fold, or None if it never was.
+    precision : float
+        How often is enough.
+    familiarity : Familiarity
     profile : Profile
     """
 
     recipe: Recipe
     labels: tuple[str, ...]
     classifier: Classifier
-    sharpness: float
+    calibration: Calibration
     thresholds: tuple[float | None, ...]
+    precision: float
+    familiarity: Familiarity
     profile: Profile
 
     def __repr__(self) -> str:
@@ -64,12 +68,13 @@ class Model(Struct, frozen=True, eq=False, kw_only=True, forbid_unknown_fields=T
     def probabilities(self, windows: Windows) -> Floats:
         """Give one track's calibrated probability of each label, of shape ``(n_labels,)``."""
         scores = self.classifier.scores([windows])[0]
-        return softmax(self.sharpness * evidence(scores, rule=self.classifier.rule))
+        return self.calibration(evidence(scores, rule=self.classifier.rule))
 
-    def sure_labels(self, probabilities: Floats) -> tuple[str, ...]:
-        """Give the labels whose probability reaches their threshold."""
-        pairs = zip(self.labels, self.thresholds, probabilities, strict=True)
-        return tuple(label for label, threshold, p in pairs if threshold is not None and p >= threshold)
+    def sure_labels(self, windows: Windows, probabilities: Floats) -> tuple[str, ...]:
+        """Give the labels whose probability reaches their threshold, likeliest first; none for unfamiliar audio."""
+        thresholds = np.array([np.inf if threshold is None else threshold for threshold in self.thresholds])
+        is_sure = (probabilities >= thresholds) & self.familiarity.allows(windows.mean(axis=0))
+        return tuple(self.labels[index] for index in np.argsort(-probabilities) if is_sure[index])
 
     def save(self, path: StrPath) -> None:
         """Write the model. An earlier file of that name is replaced only once the new one is complete."""

@@ -14,6 +14,7 @@ from timbrel.report.panels import COLOURS, GREY, Canvas, Panel, literal
 _BARS = "Error bars are one standard error to each side; the dashed line is chance."
 _CLASSIFIER = "learner.classifier"
 _MARKERS = "osD^v"
+_CURVE_POINTS = 400
 
 
 def ranking_panel(results: Sequence[Result]) -> Panel:
@@ -52,6 +53,26 @@ def mp3_panel(results: Sequence[Result]) -> Panel:
 
     title = "Accuracy on MP3 copies, after fitting on the originals"
     return _series_panel(title, "Audio tested", results, coding, lambda result: result.recipe.name)
+
+
+def coverage_panel(results: Sequence[Result]) -> Panel:
+    """Show precision against the share of tracks labelled, for the most accurate results."""
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        for result in sorted(results, key=lambda result: -result.accuracy)[: len(COLOURS)]:
+            precisions = result.precisions
+            counts = np.unique(np.linspace(1, len(precisions), _CURVE_POINTS).astype(int))
+            axes.plot(counts / len(precisions), precisions[counts - 1], label=literal(result.name))
+        axes.axhline(0.9, color=GREY, linestyle="--", linewidth=1)
+        axes.set(xlabel="Coverage: the share of tracks labelled, surest first", ylabel="Precision", xlim=(0, 1))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+    return Panel(
+        "Precision against coverage", "Leaving out doubtful tracks buys precision. The line marks 90%.", 3.0, draw
+    )
 
 
 def _series_panel(

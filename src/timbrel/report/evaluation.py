@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from timbrel.report.accuracy import crossed_panel, mp3_panel, ranking_panel, sweep_panel
+from timbrel.report.accuracy import coverage_panel, crossed_panel, mp3_panel, ranking_panel, sweep_panel
 from timbrel.report.confusion import confusion_panel, dendrogram_panel
 from timbrel.report.filters import filter_panels
 from timbrel.report.page import Table, settings_table, write_page
@@ -50,6 +50,12 @@ def _parts(evaluation: Evaluation) -> Iterator[Panel | Table]:
     yield _results_table(evaluation)
     if len(originals) < len(evaluation.results):
         yield mp3_panel(evaluation.results)
+    yield coverage_panel(originals)
+    header = ("Recipe", "At 80%", "At 90%", "At 95%", "Calibration error")
+    caption = "Confidence is calibrated on the other folds. The error is its mean gap from accuracy, in ten bins."
+    yield Table(
+        "Coverage at each precision", caption, header, [(r.name, *r.coverage_cells) for r in originals], "<>>>>"
+    )
     yield confusion_panel(best.confusion, best.labels, name=best.name)
     if len(best.labels) > 2:
         yield dendrogram_panel(best.confusion, best.labels, name=best.name)

@@ -65,10 +65,11 @@ def _strongest_table(explanation: ModelExplanation) -> Table:
         features = [f"{explanation.names[i]} ({explanation.deviations[index, i]:+.1f})" for i in strongest]
         threshold = model.thresholds[index]
         rows.append((label, ", ".join(features), "never" if threshold is None else percent(threshold)))
+    mfccs = " mfcc0 is loudness, mfcc1 the tilt from bass to treble, and higher ones finer shapes of the spectrum."
     caption = (
-        "In brackets, the label's mean in standard deviations from the overall mean. mfcc0 is loudness, mfcc1 the tilt "
-        "from bass to treble, and higher ones finer shapes of the spectrum. A label is sure from the confidence "
-        "at which it was right 90% of the time in cross-validation."
+        "In brackets, the label's mean in standard deviations from the overall mean."
+        f"{mfccs * ('mfcc0' in explanation.by_coefficient)} A label is sure from the confidence at which it was right "
+        f"{model.precision:.0%} of the time in cross-validation."
     )
     return Table(
         "The features that speak most for each label", caption, ("Label", "Features", "Sure from"), rows, "<<>"

@@ -22,6 +22,11 @@ _HEADER_LINES = 20
 _MISSING = re.compile(r"NA|N/A|NaN|nan|NULL|#N/A|#[A-Z/0]+[!?]")  # How spreadsheets, R and pandas write an empty cell
 
 
+def is_manifest(path: Path) -> bool:
+    """Say whether a path that could also be audio or a folder names a manifest."""
+    return path.suffix.lower() in (".csv", ".tsv") and not os.path.isdir(path)  # noqa: PTH112
+
+
 def read_manifest(path: Path) -> Source:
     """Read the columns ``path`` and ``label``, and ``artist``, ``split`` and ``fold`` if they are there.
 

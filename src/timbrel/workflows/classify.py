@@ -8,6 +8,7 @@ from timbrel.analysis.job import Request
 from timbrel.analysis.pooling import track_windows, verdict
 from timbrel.analysis.result import Status
 from timbrel.audio.walk import require_tracks
+from timbrel.model.overrides import override
 from timbrel.model.trained import Model
 from timbrel.progress import Progress, no_progress
 from timbrel.workflows.analyse import Analysed, analyse_tracks
@@ -28,7 +29,7 @@ class Prediction:
     confidence : float or None
         Its probability, calibrated on out-of-fold scores.
     labels : tuple of str
-        The labels that the model is sure enough of to write.
+        The labels that the model is sure enough of to write. None if the audio is unlike all that it learned from.
     seconds : float or None
         The length of the audio.
     probabilities : dict
@@ -47,8 +48,9 @@ class Prediction:
 
 def classify(
     paths: StrPath | Iterable[StrPath],
-    model: Model | StrPath,
+    model: Model | StrPath | None = None,
     *,
+    whole: bool = False,
     jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> Iterator[Prediction]:
@@ -56,12 +58,16 @@ def classify(
 
     Parameters
     ----------
-    model : Model or path
+    model : Model or path, optional
+        By default, the built-in genre model.
+    whole : bool
+        With a ``dynamics`` model, analyse all of each track, and not excerpts.
     jobs : int, optional
         Worker processes; by default one per core.
     """
     loaded = model if isinstance(model, Model) else load_model(model)
-    tracks = analyse_tracks(require_tracks(paths), Request(loaded.recipe.frames), jobs=jobs, progress=progress)
+    recipe = override(loaded.recipe, {"whole": True}) if whole else loaded.recipe
+    tracks = analyse_tracks(require_tracks(paths), Request(recipe.analysis), jobs=jobs, progress=progress)
     return (_predict(loaded, track) for track in tracks)
 
 
@@ -69,13 +75,14 @@ def _predict(model: Model, track: Analysed) -> Prediction:
     status, reason = verdict(track.analysis, model.recipe)
     if status != "ok":
         return Prediction(track.path, status, seconds=track.analysis.seconds, reason=reason)
-    probabilities = model.probabilities(track_windows(track.analysis, model.recipe))
+    windows = track_windows(track.analysis, model.recipe)
+    probabilities = model.probabilities(windows)
     return Prediction(
         track.path,
         status,
         label=model.labels[probabilities.argmax()],
         confidence=float(probabilities.max()),
-        labels=model.sure_labels(probabilities),
+        labels=model.sure_labels(windows, probabilities),
         seconds=track.analysis.seconds,
         probabilities=dict(zip(model.labels, probabilities.tolist(), strict=True)),
     )

@@ -70,10 +70,10 @@ class Collection:
 
     def windows(self, recipe: Recipe, *, mp3: int = 0) -> list[Windows]:
         """Give each track's windows."""
-        if not mp3 and (recipe.frames, recipe.integration) == (self._first.frames, self._first.integration):
+        if not mp3 and (recipe.analysis, recipe.integration) == (self._first.analysis, self._first.integration):
             return [facts.windows for facts in self._facts]
         paths, limit, windows = [entry.path for entry in self.entries], self._max_windows(recipe), []
-        for track in analyse_tracks(paths, Request(recipe.frames, mp3), jobs=self._jobs, progress=self._progress):
+        for track in analyse_tracks(paths, Request(recipe.analysis, mp3), jobs=self._jobs, progress=self._progress):
             status, reason = verdict(track.analysis, recipe)
             if status != "ok":
                 raise SourceError(f"{track.path}: changed during the run ({reason}); run again")
@@ -89,16 +89,16 @@ class Collection:
         targets[examples.tracks[hits]] = examples.targets[hits]
         paths = tuple(self.entries[track].path for track in tested)
         protocol = recipe.name, recipe, folds.protocol, folds.kind, examples.labels, folds.names
-        return Result(*protocol, paths, folds.numbers[tested], targets[tested], scores[tested])
+        return Result(*protocol, paths, folds.numbers[tested], targets[tested], scores[tested], examples.truth[tested])
 
     def _survey(self, recipes: Sequence[Recipe], mp3: Sequence[int]) -> tuple[dict[Path, _Facts], dict[Path, Skipped]]:
         facts: dict[Path, _Facts] = {}
         skipped: dict[Path, Skipped] = {}
         limit = self._max_windows(self._first)
-        requests = dict.fromkeys(Request(recipe.frames, rate) for recipe in recipes for rate in (0, *mp3))
+        requests = dict.fromkeys(Request(recipe.analysis, rate) for recipe in recipes for rate in (0, *mp3))
         for number, request in enumerate(requests):
             paths = [entry.path for entry in self._source.entries if entry.path not in skipped]
-            users = {recipe.integration: recipe for recipe in recipes if recipe.frames == request.settings}.values()
+            users = {recipe.integration: recipe for recipe in recipes if recipe.analysis == request.settings}.values()
             for track in analyse_tracks(
                 paths, request, with_frames=not number, jobs=self._jobs, progress=self._progress
             ):
@@ -109,7 +109,7 @@ class Collection:
                     assert track.identity
                     assert track.analysis.outline is not None
                     windows = track_windows(track.analysis, self._first, max_windows=limit)
-                    seconds = sum(track.analysis.run_lengths) / request.settings.frame_rate
+                    seconds = track.analysis.span / self._first.frames.frame_rate
                     facts[track.path] = _Facts(track.identity, seconds, track.analysis.outline, windows)
         return facts, skipped
 

@@ -14,7 +14,7 @@ from timbrel.analysis.pool import n_workers
 from timbrel.errors import UsageError, about
 from timbrel.evaluation.cross_validation import cross_validate
 from timbrel.evaluation.folds import FoldCount, check_folds, make_folds, supplied_folds
-from timbrel.evaluation.result import Result, TrackResult
+from timbrel.evaluation.result import PRECISIONS, Result, TrackResult
 from timbrel.evaluation.significance import Comparison, compare
 from timbrel.model.recipe import DEFAULT, Recipe
 from timbrel.model.settings import full_name, setting_of, trial_name, used_settings
@@ -73,6 +73,8 @@ class Evaluation:
                 "chance": result.chance,
                 "n_tracks": len(result.paths),
                 "p_value": p_values.get(result.name),
+                "coverage": {str(precision): result.coverage(precision) for precision in PRECISIONS},
+                "calibration_error": result.calibration_error,
                 "fold_accuracies": result.fold_accuracies.tolist(),
                 "per_label": [score._asdict() for score in result.per_label],
                 "mp3_kbit_per_second": result.mp3_kbit_per_second or None,
@@ -144,7 +146,7 @@ def evaluate(
         plan = plan or make_folds(examples, folds or _N_FOLDS, together="artists" if grouped else "nothing", seed=seed)
 
     results = []
-    for _, group in groupby(trials, key=lambda trial: (trial.recipe.frames, trial.recipe.integration)):
+    for _, group in groupby(trials, key=lambda trial: (trial.recipe.analysis, trial.recipe.integration)):
         alike = list(group)
         versions = [collection.windows(alike[0].recipe, mp3=rate) for rate in (0, *mp3)]
         for recipe, base, varied in alike:

@@ -1,6 +1,5 @@
 """Get tracks' named features, or export them."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from timbrel.export.table import Rows, Table
 from timbrel.model.recipe import DEFAULT, Recipe
 from timbrel.progress import Progress, no_progress
 from timbrel.sources.entries import Entry
+from timbrel.sources.manifest import is_manifest
 from timbrel.sources.read import read_source
 from timbrel.workflows.analyse import Analysed, Skipped, analyse_tracks
 from timbrel.workflows.recipes import RecipeLike, get_recipe
@@ -119,7 +119,7 @@ def export_features(
 
 
 def _entries(roots: list[Path], labels: str | None, progress: Progress) -> tuple[tuple[Entry, ...], tuple[str, ...]]:
-    if not labels and not any(root.suffix.lower() in (".csv", ".tsv") and os.path.isfile(root) for root in roots):  # noqa: PTH113
+    if not labels and not any(map(is_manifest, roots)):
         return tuple(Entry(path, ()) for path in require_tracks(roots)), ()
     if len(roots) != 1:
         raise UsageError("labels can be exported for one manifest or one folder, not for several paths")
@@ -147,4 +147,7 @@ def _extract(
         starts = np.concatenate(indices) / recipe.frames.frame_rate
         return TrackFeatures(track.path, status, reason, names, starts, np.concatenate(analysis.runs))
 
-    return map(describe, analyse_tracks(paths, Request(recipe.frames), jobs=jobs, progress=progress))
+    return map(
+        describe,
+        analyse_tracks(paths, Request(recipe.frames if frames else recipe.analysis), jobs=jobs, progress=progress),
+    )

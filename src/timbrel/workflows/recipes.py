@@ -1,6 +1,7 @@
 """Get a recipe or a model that is known to work."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -14,6 +15,7 @@ from timbrel.model.trained import Model, read_model
 from timbrel.writing import StrPath, user_path
 
 RecipeLike = Recipe | StrPath
+BUILT_IN_MODEL = Path(__file__).parent.parent / "model" / "genres.timbrel"
 
 
 def get_recipe(
@@ -43,8 +45,9 @@ def get_recipe(
     return recipe
 
 
-def load_model(path: StrPath) -> Model:
-    """Read a model file. It is data, so opening a stranger's runs no code."""
+def load_model(path: StrPath | None = None) -> Model:
+    """Read a model file, by default the built-in genre model. It is data, so opening a stranger's runs no code."""
+    path = BUILT_IN_MODEL if path is None else path
     model = read_model(user_path(path))
     try:
         check_recipe(model.recipe)
@@ -53,8 +56,8 @@ def load_model(path: StrPath) -> Model:
             trial = model.probabilities(np.ones((2, n_features), np.float32))
         if not trial.shape == (len(model.labels),) == (len(model.thresholds),) or not np.isfinite(trial).all():
             raise ValueError("it does not give one probability for each label")
-        shapes = [array.shape for array in msgspec.structs.astuple(model.profile)]
-        if shapes != [(len(model.labels), n_features), (n_features,), (n_features,)]:
+        shapes = [a.shape for part in (model.profile, model.familiarity) for a in msgspec.structs.astuple(part)]
+        if shapes != [(len(model.labels), n_features), *[(n_features,)] * 4, (len(model.labels),)]:
             raise ValueError("its profile is of other features")
     except (ValueError, IndexError, TypeError, ArithmeticError, MemoryError) as error:
         raise ModelError(f"{path}: damaged, as its parts do not fit together ({error})") from error

@@ -72,7 +72,7 @@ def scan(
         Worker processes; by default one per core.
     """
     recipe, roots = get_recipe(recipe), as_paths(paths)
-    request = Request(recipe.frames)
+    request = Request(recipe.analysis)
     files = [
         ScannedFile(
             t.path,

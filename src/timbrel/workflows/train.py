@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from timbrel.analysis.pool import n_workers
-from timbrel.errors import SourceError, about
+from timbrel.errors import SourceError, UsageError, about
 from timbrel.evaluation.cross_validation import cross_validate
 from timbrel.evaluation.examples import Examples
 from timbrel.evaluation.folds import Folds, check_folds, make_folds, supplied_folds, testable_labels
 from timbrel.evaluation.result import Result
-from timbrel.learn.calibration import fit_sharpness, precision_threshold
+from timbrel.learn.calibration import fit_calibration, has_several_labels, precision_threshold
 from timbrel.learn.from_recipe import fit_classifier
 from timbrel.model.classifier import evidence
+from timbrel.model.familiarity import Familiarity
 from timbrel.model.recipe import DEFAULT
-from timbrel.model.scorers import softmax
 from timbrel.model.trained import Model, Profile
 from timbrel.progress import Progress, no_progress
 from timbrel.sources.entries import Source
@@ -52,6 +53,7 @@ def train(
     *,
     recipe: RecipeLike = DEFAULT,
     labels: str | None = None,
+    precision: float = 0.9,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = no_progress,
@@ -64,11 +66,15 @@ def train(
         See `get_recipe`.
     labels : str, optional
         For a folder: ``"folders"`` or ``"tag:NAME"``. By default, whichever is plainly meant.
+    precision : float
+        A label is marked sure only from the confidence at which it was right this often in cross-validation.
     jobs : int, optional
         Cores to use; by default all.
     """
     recipe, jobs = get_recipe(recipe), n_workers(jobs)
     check_folds(_N_FOLDS, seed)
+    if not 0.5 <= precision <= 1:
+        raise UsageError(f"precision must be from 0.5 to 1; got {precision}")
     found = _without_test_tracks(read_source(source, labels=labels, progress=progress))
     collection = Collection(found, [recipe], jobs=jobs, progress=progress)
     examples, tracks = collection.examples, collection.windows(recipe)
@@ -77,24 +83,27 @@ def train(
         [scores], _ = cross_validate(recipe, [tracks], examples, folds, seed=seed, jobs=jobs, progress=progress)
     result = collection.result(recipe, folds, scores)
 
+    truth = examples.truth
+    several = has_several_labels(truth)
     out_of_fold = evidence(result.scores, rule=recipe.learner.voting)
-    sharpness = fit_sharpness(out_of_fold, result.targets)
-    confidences = softmax(sharpness * out_of_fold).max(axis=1)
-    said = [result.predicted == label for label in range(len(examples.labels))]
-    thresholds = tuple(precision_threshold(confidences[chosen], result.correct[chosen]) for chosen in said)
+    calibration = fit_calibration(out_of_fold, result.truth, several=several)
+    columns = zip(calibration(out_of_fold).T, result.truth.T, strict=True)
+    thresholds = tuple(precision_threshold(confidences, truth, precision=precision) for confidences, truth in columns)
 
     progress("Fitting", 0, 1)
     with threadpool_limits(1):  # So that the model does not depend on the number of cores.
-        windows, groups = [tracks[track] for track in examples.tracks], folds.groups[examples.tracks]
-        classifier = fit_classifier(recipe, windows, examples.targets, groups=groups, seed=seed)
+        classifier = fit_classifier(recipe, tracks, truth, groups=folds.groups, several=several, seed=seed)
     progress("Fitting", 1, 1)
+    means = np.array([track.mean(axis=0) for track in tracks])
     model = Model(
         recipe=recipe,
         labels=examples.labels,
         classifier=classifier,
-        sharpness=sharpness,
+        calibration=calibration,
+        precision=precision,
         thresholds=thresholds,
-        profile=Profile.of(windows, examples.targets),
+        familiarity=Familiarity.of(means, truth, folds.numbers),
+        profile=Profile.of(tracks, means, truth),
     )
     return Training(model, result, examples.n_tracks, collection.skipped, collection.notes + folds.notes)
 

@@ -1,0 +1,47 @@
+"""Cut a stream of samples into pieces of unbroken sound, in bounded memory."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from timbrel.arrays import Samples
+
+_SILENCE = 10 ** (-70 / 20)  # Of the peak so far
+_DITHER = 2.5 / 32_768
+_GAP_SECONDS = 1.0  # A longer silence ends a piece; a shorter one is part of the music.
+
+
+def cut_pieces(blocks: Iterable[Samples], *, sample_rate: int, seconds: float) -> Iterator[tuple[int, Samples]]:
+    """Give each piece with the index of its first sample. Silence at the ends, and any long silence, is in no piece.
+
+    Pieces last ``seconds``, except that the last before a silence takes what is left, up to half as much again.
+    """
+    size, gap = round(seconds * sample_rate), round(_GAP_SECONDS * sample_rate)
+    held: list[Samples] = []  # The samples from `start` to `position`, of which those before `end` are sound
+    start = end = position = 0
+    peak = 0.0
+    for block in filter(len, blocks):
+        sizes = np.abs(block)
+        peak = max(peak, float(sizes.max()))
+        loud = np.flatnonzero(sizes > max(_SILENCE * peak, _DITHER))
+        breaks = np.flatnonzero(np.diff(loud) > gap)
+        spans = (
+            zip(loud[np.r_[0, breaks + 1]].tolist(), loud[np.r_[breaks, -1]].tolist(), strict=True) if len(loud) else ()
+        )
+        taken = 0
+        for first, last in spans:
+            if not held or position + first - end >= gap:
+                if held:
+                    yield start, np.concatenate(held)[: end - start]
+                held, start, taken = [], position + first, first
+            held.append(block[taken : last + 1])
+            taken, end = last + 1, position + last + 1
+            while end - start >= 1.5 * size:
+                samples = held[0] if len(held) == 1 else np.concatenate(held)
+                yield start, samples[:size]
+                held, start = [samples[size:]], start + size
+        if held and position + taken - end < gap:
+            held.append(block[taken:])
+        position += len(block)
+    if held:
+        yield start, np.concatenate(held)[: end - start]

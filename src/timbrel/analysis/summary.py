@@ -1,0 +1,59 @@
+"""Pool the dynamics of a track's pieces into one vector."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from timbrel.analysis.pieces import cut_pieces
+from timbrel.analysis.result import MIN_SOUND_SECONDS, Analysis
+from timbrel.arrays import Floats, Samples
+from timbrel.features.dynamics.sound import FAST_HOP, FAST_RATE, SAMPLE_RATE, measure
+from timbrel.features.dynamics.vector import describe
+from timbrel.features.outline import outline
+
+_OUTLINED_PIECES = 4
+
+
+class Summary:
+    """The mean of pieces' vectors, by their lengths. No statistic spans two pieces, and memory does not grow.
+
+    It also keeps the *drift*, the difference between the means of the odd and the even pieces. That shows how a track
+    varies within itself, which a measure of likeness should ignore.
+    """
+
+    def __init__(self, piece_seconds: float) -> None:
+        self._piece_seconds = piece_seconds
+        self._starts: list[int] = []
+        self._lengths: list[int] = []
+        self._sums: list[Floats] = []
+        self._mels: list[Floats] = []
+
+    @property
+    def sound_seconds(self) -> float:
+        """How much sound has been added."""
+        return sum(self._lengths) / FAST_RATE
+
+    def add(self, blocks: Iterable[Samples], *, start_seconds: float = 0) -> None:
+        """Take an unbroken stream of samples at 22,050 Hz."""
+        for start, samples in cut_pieces(blocks, sample_rate=SAMPLE_RATE, seconds=self._piece_seconds):
+            if len(samples) < MIN_SOUND_SECONDS * SAMPLE_RATE:
+                continue
+            sound, length, index = measure(samples), len(samples) // FAST_HOP, len(self._lengths)
+            weighted = length * describe(sound).astype(np.float64)
+            if index < 2:
+                self._sums.append(weighted)
+            else:
+                self._sums[index % 2] += weighted
+            if index < _OUTLINED_PIECES:
+                self._mels.append(sound.mel.T[:length])
+            self._starts.append(round(start_seconds * FAST_RATE) + start // FAST_HOP)
+            self._lengths.append(length)
+
+    def finish(self, seconds: float, *, start_seconds: float = 0) -> Analysis:
+        """Give the analysis of a track that was ``seconds`` long, and was added from ``start_seconds`` on."""
+        if not self._lengths:
+            return Analysis("silent", "no sound, or only a click", seconds)
+        means = [total / sum(self._lengths[parity::2]) for parity, total in enumerate(self._sums)]
+        values = np.array([sum(self._sums) / sum(self._lengths), means[0] - means[-1]], np.float32)
+        starts = tuple(start + round(start_seconds * FAST_RATE) for start in self._starts)
+        return Analysis("ok", "", seconds, tuple(self._lengths), starts, values, outline(np.concatenate(self._mels)))

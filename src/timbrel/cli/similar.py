@@ -1,0 +1,63 @@
+"""``timbrel similar``."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import timbrel
+from timbrel.cli.meter import Meter
+from timbrel.cli.options import Format, Jobs, OutputFormat, Whole, check_output
+from timbrel.cli.output import say, show, show_table, write_records
+from timbrel.cli.summaries import say_caveats
+from timbrel.errors import SourceError, UsageError
+
+_COLUMNS = ("query", "rank", "path", "distance")
+
+
+def similar(
+    queries: Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False, help="Each gets its own list.")],
+    collection: Annotated[list[Path], typer.Option("--in", metavar="PATH", help="A folder or manifest. Repeatable.")],
+    count: Annotated[int, typer.Option("--count", "-n", min=1, metavar="N", help="Tracks in each list.")] = 10,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.m3u8", help="Write a playlist.")
+    ] = None,
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="Let likeness follow this model's labels.")] = None,
+    per_artist: Annotated[int, typer.Option(min=0, metavar="N", help="Most tracks by one artist; 0 for any.")] = 2,
+    whole: Whole = False,
+    form: OutputFormat = Format.TABLE,
+    jobs: Jobs = None,
+) -> None:
+    """List the tracks that sound most like others.
+
+    Example: timbrel similar song.mp3 --in ~/Music -n 20 -o like-song.m3u8
+    """
+    if output:
+        if output.suffix.lower() not in (".m3u8", ".m3u"):
+            raise UsageError(f"{output}: the name must end in .m3u8")
+        check_output(output)
+    with Meter() as meter:
+        found = timbrel.similar(
+            queries,
+            collection,
+            count=count,
+            model=model,
+            per_artist=per_artist or None,
+            whole=whole,
+            jobs=jobs,
+            progress=meter,
+        )
+    say_caveats((), found.skipped)
+    if not found.neighbours:
+        raise SourceError(f"{', '.join(map(str, collection))}: holds no other recording")
+    if form is Format.TABLE:
+        for query, neighbours in groupby(found.neighbours, key=lambda neighbour: neighbour.query):
+            show(f"Like {query}:")
+            rows = [(neighbour.rank, f"{neighbour.distance:.3f}", neighbour.path) for neighbour in neighbours]
+            show_table([("rank", "distance", "path"), *rows], align=">><")
+    else:
+        write_records(map(vars, found.neighbours), form, columns=_COLUMNS)
+    if output:
+        found.save_playlist(output)
+        say(f"Wrote {output}")

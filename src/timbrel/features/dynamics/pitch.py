@@ -1,0 +1,103 @@
+"""Blocks on partials: how clear they are, how long they last, how they slide, and which notes they make."""
+
+from itertools import pairwise
+
+import numpy as np
+import scipy.fft
+
+from timbrel.arrays import Floats
+from timbrel.features.dynamics import statistics as st
+from timbrel.features.dynamics.sound import BIN_HZ, N_BINS, SLOW_RATE, Sound, box_bank, triangle_bank
+from timbrel.features.dynamics.statistics import Parts
+
+
+def _comb_bank(pitches: Floats) -> Floats:
+    """Build filters that add eight harmonics and subtract what lies between them."""
+
+    def at(harmonic: float) -> Floats:
+        return np.asarray(np.maximum(0, 1 - np.abs(BIN_HZ - harmonic * pitches[:, None]) / BIN_HZ[1]))
+
+    return np.asarray(sum((at(n) - (at(n - 0.5) + at(n + 0.5)) / 2) / n**0.5 for n in range(1, 9)), np.float32)
+
+
+_OCTAVE_EDGES = (2, 12, 24, 47, 93, 150, 240, N_BINS)  # The top three are two thirds of an octave wide.
+_OCTAVES = box_bank(_OCTAVE_EDGES)
+_HALF_OCTAVES = box_bank((12, 24, 35, 50, 70, 100, 140, 200, 270, N_BINS - 2))[:, 1:-1]
+_CHROMA = triangle_bank(110 * 2 ** (np.arange(-1, 61) / 12)).reshape(5, 12, -1).sum(axis=0)
+_COMBS = _comb_bank(98 * 2 ** (np.arange(160) / 48))
+_INTERVAL_EDGES = np.array([-46, -30, -18, -10, -6.5, -2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 6.5, 10, 18, 30, 46])
+
+
+def tonality(sound: Sound) -> Parts:
+    """Flatness and crest in 7 octaves: their mean, log covariance and modulation."""
+    level = 2 * st.decibels(_OCTAVES @ sound.magnitude)
+    peaks = np.array([sound.fine[low:high].max(axis=0) for low, high in pairwise(_OCTAVE_EDGES)])
+    series = np.vstack([_OCTAVES @ sound.fine - level, peaks - level])
+    return {
+        "mean": series.mean(axis=1),
+        "covariance": st.log_covariance(series, 0.01),
+        "modulation": st.modulation_levels(series, SLOW_RATE, (0.4, 16), 5, 1e-3),
+    }
+
+
+def persistence(sound: Sound) -> Parts:
+    """How long partials last in 7 octaves: their correlation over 1 to 48 slow frames."""
+    norms, parts = np.sqrt(_OCTAVES @ (sound.detail * sound.detail) + 0.1), {}
+    for lag in (1, 2, 4, 8):
+        products, scale = np.multiply(*st.pairs(sound.detail, lag)), np.multiply(*st.pairs(norms, lag))
+        parts[f"lag{lag}"] = st.quantiles(_OCTAVES @ products / scale, (0.1, 0.5, 0.9))
+    for lag in (16, 48):
+        parts[f"lag{lag}"] = _OCTAVES @ st.mean_product(*st.pairs(sound.detail, lag)) / st.mean_product(norms, norms)
+    return parts
+
+
+def glide(sound: Sound) -> Parts:
+    """How partials slide in pitch, as in singing and vibrato, by optical flow in 9 bands."""
+    slope = sound.detail[2:] - sound.detail[:-2]
+    slope = slope[:, 1:] + slope[:, :-1]
+    flow = -(_HALF_OCTAVES @ (slope * st.steps(sound.detail[1:-1]))) / (_HALF_OCTAVES @ (slope * slope) + 10)
+    common = flow[2:].mean(axis=0, keepdims=True)
+    return {
+        **{f"x{scale}": st.log_covariance(series, 1e-6) for scale, series in st.scales(flow, 3)},
+        "quantile": st.quantiles(flow, (0.02, 0.16, 0.5, 0.84, 0.98)),
+        "shape": st.shape(flow, 1e-6),
+        "vibrato": st.modulation_levels(common, SLOW_RATE, (0.7, 18), 20, 1e-7),
+        "phrasing": st.modulation_levels(np.abs(common), SLOW_RATE, (0.2, 10), 10, 1e-7),
+    }
+
+
+def melody(sound: Sound) -> Parts:
+    """The most salient pitch, in eighth tones from 98 Hz: its salience, its range and its intervals."""
+    saliences = np.maximum(sound.detail, 0).T @ _COMBS.T
+    pitch, strength = saliences.argmax(axis=1)[None].astype(np.float32), saliences.max(axis=1)[None]
+    parts = {
+        "salience": st.quantiles(strength),
+        "modulation": st.modulation_levels(strength, SLOW_RATE, (0.2, 16), 12, 1e-3),
+        "range": _root_histogram(pitch[0], strength[0] ** 2, np.arange(12.0, 160, 12)),
+    }
+    for lag in (1, 3, 8):
+        weights = np.minimum(*st.pairs(strength, lag))[0] ** 2
+        parts[f"interval{lag}"] = _root_histogram(st.steps(pitch, lag)[0], weights, _INTERVAL_EDGES)
+    return parts
+
+
+def harmony(sound: Sound) -> Parts:
+    """The chroma's 6 Fourier terms, in ways that ignore the key: their sizes, steps and autocorrelation."""
+    chroma = _CHROMA @ np.maximum(sound.detail, 0)
+    chroma -= chroma.mean(axis=0)
+    terms = scipy.fft.rfft(chroma / np.sqrt((chroma * chroma).sum(axis=0) + 1), axis=0)[1:]
+    sizes, moving = np.abs(terms), st.centred(terms)
+    parts = {"size": np.array([np.abs(terms.mean(axis=1)), sizes.mean(axis=1), sizes.std(axis=1)])}
+    for scale, series in st.scales(terms, 7):
+        parts[f"x{scale}"] = np.log(np.abs(st.steps(series)).mean(axis=1) + 0.01)
+    variance = st.mean_product(moving, moving).real + 1e-3
+    for lag in (2, 4, 8, 16, 32, 64, 128):
+        correlation = st.mean_product(*st.pairs(moving, lag)) / variance
+        parts[f"lag{lag}"] = np.append(correlation.real, correlation.imag[:-1])  # The sixth term is real.
+    return parts
+
+
+def _root_histogram(values: Floats, weights: Floats, edges: Floats) -> Floats:
+    return np.asarray(
+        np.sqrt(np.bincount(np.searchsorted(edges, values), weights, len(edges) + 1) / (weights.sum() + 1e-3))
+    )

@@ -1,0 +1,116 @@
+"""The short-time series that the blocks share."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.fft
+
+from timbrel.arrays import Floats, Samples
+from timbrel.errors import UsageError
+from timbrel.features.cepstrum import mel_bank
+from timbrel.features.dynamics.statistics import decibels, merged
+from timbrel.features.spectrum import BandPower, cut_frames, fft_length
+
+SAMPLE_RATE = 22_050
+FAST_FRAME, FAST_HOP = 331, 165  # The papers' 15 ms and 7.5 ms
+SLOW_FRAME, SLOW_HOP = 2_048, 512  # 93 ms and 23 ms, which resolve partials
+FAST_RATE, SLOW_RATE = SAMPLE_RATE / FAST_HOP, SAMPLE_RATE / SLOW_HOP
+
+# Stereo MP3 and AAC at 32 kbit/s roll off from 4 kHz, so only one small block hears the octave above.
+_TOP_HZ, _TREBLE_HZ = 3_800.0, 7_600.0
+_FLOOR = 10 ** (-45 / 10)  # Of the mean power. Codecs rewrite what lies lower.
+_N_MELS = 30
+_BATCH_FRAMES = 64
+
+N_BINS = 352  # Of a slow frame, up to the top
+BIN_HZ = np.arange(N_BINS) * SAMPLE_RATE / SLOW_FRAME
+
+
+class Sound(NamedTuple):
+    """Series of one unbroken stretch of audio. All power is relative to its mean, so gain changes nothing.
+
+    Attributes
+    ----------
+    mel, levels : ndarray of shape (30, n_fast_frames)
+        Mel power, and the same in dB.
+    roots : ndarray of shape (10, n_fast_frames)
+        The fourth root of power, each band relative to its own mean.
+    treble : ndarray of shape (4, n_fast_frames)
+        Power in quarter octaves above 3.8 kHz.
+    magnitude, fine, detail : ndarray of shape (N_BINS, n_slow_frames)
+        The spectrum; the same in dB; and that less its mean over the 16 bins around, which leaves the partials.
+    bands : ndarray of shape (48, n_slow_frames)
+        Levels in nearly logarithmic bands.
+    """
+
+    mel: Floats
+    levels: Floats
+    roots: Floats
+    treble: Floats
+    magnitude: Floats
+    fine: Floats
+    detail: Floats
+    bands: Floats
+
+
+def box_bank(edges: tuple[int, ...]) -> Floats:
+    """Build filters that average the slow bins between neighbouring edges."""
+    bank = np.diff(np.arange(N_BINS) < np.array(edges)[:, None], axis=0)
+    return np.asarray(bank / bank.sum(axis=1, keepdims=True), np.float32)
+
+
+def triangle_bank(hz: Floats) -> Floats:
+    """Build triangular filters of slow bins, of unit sum, that peak at ``hz[1:-1]``."""
+    bank = np.array([np.interp(BIN_HZ, hz[i : i + 3], (0, 1, 0)) for i in range(len(hz) - 2)]) + 1e-9
+    return np.asarray(bank / bank.sum(axis=1, keepdims=True), np.float32)
+
+
+def _fast_bank() -> Floats:
+    hz = np.fft.rfftfreq(fft_length(FAST_FRAME), 1 / SAMPLE_RATE)
+    treble = np.diff(hz < np.geomspace(_TOP_HZ, _TREBLE_HZ, 5)[:, None], axis=0)
+    mels = mel_bank(sample_rate=SAMPLE_RATE, frame_length=FAST_FRAME, n_bands=_N_MELS, max_hz=_TOP_HZ)
+    return np.vstack([mels, treble / treble.sum(axis=1, keepdims=True) / hz[1]])
+
+
+_FAST_BANK = _fast_bank()
+_BANDS = triangle_bank(np.geomspace(170, _TOP_HZ + 140, 50) - 150)
+_TAPER = np.hanning(SLOW_FRAME).astype(np.float32)
+
+
+def measure(samples: Samples) -> Sound:
+    """Compute the series of mono samples at 22,050 Hz. Less than a second is continued with silence."""
+    samples = np.asarray(samples, np.float32)
+    if samples.ndim != 1 or not samples.size or not np.isfinite(peak := max(samples.max(), -samples.min())):
+        raise UsageError(f"samples must be mono, finite and not empty; got the shape {samples.shape}")
+    samples = (samples - samples.mean()) / (peak or 1)
+    if len(samples) < SAMPLE_RATE:
+        samples = np.pad(samples, (0, SAMPLE_RATE - len(samples)))
+
+    cut = cut_frames(samples, frame_length=FAST_FRAME, hop_length=FAST_HOP)
+    power = BandPower(_FAST_BANK, frame_length=FAST_FRAME)(cut).T.copy()
+    power = power / (power[:_N_MELS].mean() + 1e-20) + _FLOOR
+    mel, amplitude = power[:_N_MELS], np.sqrt(merged(power[:_N_MELS], 3))
+    roots = np.sqrt(amplitude / amplitude.mean(axis=1, keepdims=True))
+
+    magnitude = _slow_magnitude(samples)
+    magnitude /= np.sqrt(np.vecdot(magnitude, magnitude).sum() / magnitude.size) + 1e-10
+    magnitude += _FLOOR**0.5
+    fine, band_power = 2 * decibels(magnitude), _BANDS @ (magnitude * magnitude)
+    bands = decibels(band_power / band_power.mean() + _FLOOR)
+    return Sound(mel, decibels(mel), roots, power[_N_MELS:], magnitude, fine, _detrended(fine), bands)
+
+
+def _slow_magnitude(samples: Samples) -> Floats:
+    cut = cut_frames(samples, frame_length=SLOW_FRAME, hop_length=SLOW_HOP)
+    magnitude = np.empty((N_BINS, len(cut)), np.float32)
+    for start in range(0, len(cut), _BATCH_FRAMES):
+        batch = slice(start, start + _BATCH_FRAMES)
+        magnitude[:, batch] = np.abs(scipy.fft.rfft(cut[batch] * _TAPER)[:, :N_BINS]).T
+    return magnitude
+
+
+def _detrended(fine: Floats) -> Floats:
+    total = np.pad(fine, ((8, 7), (0, 0)), mode="reflect")
+    for width in (1, 2, 4, 8):
+        total = total[width:] + total[:-width]
+    return fine - total / 16

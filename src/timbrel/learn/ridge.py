@@ -1,0 +1,183 @@
+"""The learner of the ``dynamics`` recipe: for many features, few tracks, uneven labels and several labels a track."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.linalg import solve
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.utils.multiclass import is_multilabel
+
+from timbrel.arrays import Floats, Integers, Windows
+from timbrel.errors import UsageError
+from timbrel.learn.base import RowClassifier, row_weights, thin_examples
+from timbrel.learn.splitting import deal_groups
+from timbrel.model.equaliser import Equaliser, Nuisance, fit_equaliser
+from timbrel.model.scorers import LinearScorer
+
+_PENALTIES = 2.0 ** np.arange(5, -8, -1)
+_FALLBACK_PENALTY = 1.0  # Where there are too few groups to cross-validate.
+_NEARLY = 1.04
+_SEARCH_ROWS = 2_000
+_N_FOLDS = 10
+_BATCH_ROWS = 4_096
+_MIXING_PRIOR = 0.1
+_BALANCE = 0.75
+
+
+class Ridge(RowClassifier):
+    """Ridge regression on one-hot labels, followed by a softmax regression on its held-out scores.
+
+    Features are standardised and clipped first. The second stage undoes least squares' masking of a label by its
+    neighbours, and folds into the weights, so the model is linear and its size does not depend on the collection's.
+    Time is linear in the number of rows. Rare labels weigh more: a row weighs its label's count to the power -0.75.
+
+    ``y`` may also be a matrix of zeros and ones, with a column per label. Then there is no second stage, and `predict`
+    gives such a matrix.
+
+    Parameters
+    ----------
+    penalty : float, optional
+        On rows scaled to unit mean square norm. By default, chosen on folds that keep ``groups`` together.
+    blocks : array of shape (n_features,), optional
+        The block that each feature belongs to. A block is divided by the fourth root of its size.
+    nuisance : Nuisance, optional
+        How the features vary for reasons that say nothing about labels. Scores that follow it are penalised.
+
+    Attributes
+    ----------
+    penalty_ : float
+    """
+
+    def __init__(
+        self, penalty: float | None = None, *, blocks: ArrayLike | None = None, nuisance: Nuisance | None = None
+    ) -> None:
+        self.penalty = penalty
+        self.blocks = blocks
+        self.nuisance = nuisance
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Fit to labelled rows."""
+        if self.penalty is not None and not self.penalty > 0:
+            raise UsageError(f"penalty must be positive; got {self.penalty}")
+        self.is_multilabel_ = bool(is_multilabel(y))
+        if self.is_multilabel_:
+            rows, truth = self._rows(X, reset=True), np.asarray(y, dtype=np.float64)
+            self.classes_, weights = np.arange(truth.shape[1]), row_weights(sample_weight, len(rows))
+            targets = (truth / (truth.sum(axis=0) + 1)).argmax(axis=1)  # Each row goes by its rarest label.
+        else:
+            rows, targets, weights = self._examples(X, y, sample_weight)
+            truth = np.eye(len(self.classes_))[targets]
+        groups = np.arange(len(rows)) if groups is None else np.asarray(groups)
+        if len(groups) > len(rows) and sample_weight is not None:
+            groups = groups[np.asarray(sample_weight) > 0]
+        targets = np.unique(targets, return_inverse=True)[1]
+        weights = weights * np.bincount(targets, weights)[targets] ** -_BALANCE
+        weights /= weights.mean()
+
+        chosen, kept = thin_examples(targets, weights, _SEARCH_ROWS)
+        equaliser = fit_equaliser(rows[chosen], blocks=self.blocks, nuisance=self.nuisance)
+        folds = deal_groups(targets[chosen], np.unique(groups[chosen], return_inverse=True)[1], n_folds=_N_FOLDS)
+        search = _Search(equaliser(rows[chosen]), truth[chosen], kept, folds)
+        self.penalty_ = self.penalty or search.best_penalty()
+        if len(chosen) == len(rows):
+            solution = search.solution(self.penalty_)
+        else:
+            solution = _primal_solution(equaliser, rows, truth, weights, self.penalty_)
+        if not self.is_multilabel_:
+            mixer = _fit_mixer(*search.held_out(self.penalty_))
+            solution = solution @ mixer[:-1]
+            solution[-1] += mixer[-1]
+        matrix = equaliser.pulled_back(solution[:-1])
+        bias = solution[-1] - equaliser.mean @ matrix
+        self.scorer_ = LinearScorer(matrix, bias, is_logistic=not self.is_multilabel_, bounds=equaliser.bounds)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Give each row's label or labels."""
+        outputs = self._outputs(X)
+        return (outputs > 0.5).astype(int) if self.is_multilabel_ else np.asarray(self.classes_[outputs.argmax(axis=1)])
+
+
+class _Search:
+    """Exact held-out scores for any penalty, from one eigendecomposition of the kernel.
+
+    With ``G = (K + penalty I)**-1``, the residuals that a fold f would have if left out are ``G[f, f]**-1 (G y)[f]``.
+    """
+
+    def __init__(self, rows: Windows, truth: Floats, weights: Floats, folds: Integers) -> None:
+        self._roots = np.sqrt(weights)[:, None]
+        self._rows = _with_bias(rows) * self._roots
+        self._truth = truth
+        self._values, self._vectors = np.linalg.eigh(self._rows @ self._rows.T)
+        self._projected = self._vectors.T @ (truth * self._roots)
+        self._folds = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+        # A row can be judged only if its fit has seen its labels.
+        self._is_judged = np.zeros(len(rows), bool)
+        for fold in self._folds:
+            is_unseen = truth.sum(axis=0) == truth[fold].sum(axis=0)
+            self._is_judged[fold] = ~truth[fold][:, is_unseen].any(axis=1)
+
+    def solution(self, penalty: float) -> Floats:
+        """Give the weights, with the bias as their last row."""
+        return np.asarray(self._rows.T @ (self._vectors @ (self._projected / (self._values + penalty)[:, None])))
+
+    def held_out(self, penalty: float) -> tuple[Floats, Floats, Floats]:
+        """Give the held-out scores, truth and weights of the rows that can be judged."""
+        scaled, residuals = self._vectors / (self._values + penalty), np.empty(self._truth.shape)
+        for fold in self._folds:
+            residuals[fold] = np.linalg.solve(scaled[fold] @ self._vectors[fold].T, scaled[fold] @ self._projected)
+        scores = self._truth - residuals / self._roots
+        return scores[self._is_judged], self._truth[self._is_judged], self._roots[self._is_judged, 0] ** 2
+
+    def best_penalty(self) -> float:
+        """Give the largest penalty whose held-out squared error is nearly the least; its labels are the steadiest."""
+        if not self._is_judged.any():
+            return _FALLBACK_PENALTY
+        trials = map(self.held_out, _PENALTIES)
+        errors = np.array([weights @ ((scores - truth) ** 2).sum(axis=1) for scores, truth, weights in trials])
+        return float(_PENALTIES[errors <= _NEARLY * errors.min()].max())
+
+
+def _primal_solution(equaliser: Equaliser, rows: Windows, truth: Floats, weights: Floats, penalty: float) -> Floats:
+    gram, cross = penalty * np.eye(rows.shape[1] + 1), np.zeros((rows.shape[1] + 1, truth.shape[1]))
+    for start in range(0, len(rows), _BATCH_ROWS):
+        batch = slice(start, start + _BATCH_ROWS)
+        roots = np.sqrt(weights[batch, None])
+        design = (_with_bias(equaliser(rows[batch])) * roots).astype(rows.dtype)
+        gram += design.T @ design
+        cross += design.T @ (truth[batch] * roots).astype(rows.dtype)
+    return np.asarray(solve(gram, cross, assume_a="sym"))
+
+
+def _fit_mixer(scores: Floats, truth: Floats, weights: Floats) -> Floats:
+    """Fit log odds to held-out scores: one common slope, plus a penalised matrix, so that few tracks change little.
+
+    Returns
+    -------
+    ndarray of shape (n_labels + 1, n_labels)
+        With the bias as its last row.
+    """
+    n_labels, design = truth.shape[1], _with_bias(scores)
+    identity = np.eye(n_labels + 1, n_labels)
+    doubt = 1 / (len(truth) + 2)
+    smoothed = truth * (1 - doubt) + doubt / n_labels
+    prior = _MIXING_PRIOR * np.append(np.ones(n_labels), 10)[:, None]
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        extra = point[1:].reshape(identity.shape)
+        logs = log_softmax(design @ (point[0] * identity + extra), axis=1)
+        gradient = design.T @ ((np.exp(logs) - smoothed) * weights[:, None])
+        loss = -weights @ (smoothed * logs).sum(axis=1) + (prior * extra**2).sum() / 2
+        return float(loss), np.append(gradient.trace(), gradient + prior * extra)
+
+    bounds = [(3.0, None), *[(None, None)] * identity.size]
+    point = minimize(objective, np.append(5, np.zeros(identity.size)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return np.asarray(point[0] * identity + point[1:].reshape(identity.shape))
+
+
+def _with_bias(rows: Windows) -> Floats:
+    return np.column_stack([rows, np.ones(len(rows))])

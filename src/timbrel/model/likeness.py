@@ -1,0 +1,89 @@
+"""A space in which tracks that sound alike lie close. It is fitted to each collection, without labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from timbrel.arrays import Floats, Windows
+from timbrel.model.equaliser import Equaliser
+
+_N_COMPONENTS = 48
+_N_SMOOTHING = 10
+_N_CROWDING = 20
+_TRACKS_PER_NEIGHBOUR = 25  # A small collection has no ten tracks that are truly near.
+_MAX_LANDMARKS = 5_000
+_BATCH = 1_024
+_LABEL_SHARE = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """Principal components, whitened by how tracks vary within themselves."""
+
+    equaliser: Equaliser
+    axes: Floats
+
+    @classmethod
+    def of(cls, equaliser: Equaliser, vectors: Windows, drifts: Windows) -> "Embedding":
+        """Fit to a sample of a collection. A drift is the difference between two parts of one track."""
+        rows = equaliser(vectors)
+        strengths, mixtures = (part[..., -_N_COMPONENTS:] for part in np.linalg.eigh(rows @ rows.T))
+        axes = rows.T @ mixtures / np.sqrt(np.maximum(strengths, 1e-9))
+        within = equaliser.differences(drifts) @ axes
+        variances, directions = np.linalg.eigh(within.T @ within)
+        return cls(equaliser, axes @ (directions / np.sqrt(variances + variances.mean() / 2 + 1e-12)))
+
+    def __call__(self, vectors: Windows) -> Floats:
+        """Give points of unit length."""
+        return _unit(self.equaliser(vectors) @ self.axes).astype(np.float32)
+
+
+def with_labels(points: Floats, probabilities: Floats) -> Floats:
+    """Let a model's labels decide most of the likeness, and the sound the rest."""
+    parts = [np.sqrt(1 - _LABEL_SHARE) * points, np.sqrt(_LABEL_SHARE) * _unit(np.sqrt(probabilities))]
+    return np.hstack(parts, dtype=np.float32)
+
+
+class Neighbourhood:
+    """Distances to a collection's points, corrected for hubs.
+
+    Each point first moves half way to the mean of its nearest, which steadies it. A hub, which is near everything, has
+    close neighbours, so the mean closeness of both tracks' neighbours is added to their cosine distance. Neighbours
+    come from at most 5,000 landmarks, so time is linear in the collection.
+    """
+
+    def __init__(self, points: Floats) -> None:
+        step = -(-len(points) // _MAX_LANDMARKS)
+        self._landmarks = points[::step]
+        self._n_smoothing = min(_N_SMOOTHING, len(points) // _TRACKS_PER_NEIGHBOUR)
+        self._points = self._smoothed(points)
+        self._smooth_landmarks = self._points[::step]
+        self._crowding = self._crowding_of(self._points)
+
+    def distances(self, point: Floats) -> Floats:
+        """Give the distance from one point to each of the collection's; lower is more alike."""
+        [query] = smoothed = self._smoothed(point[None])
+        return np.asarray(np.maximum(0, 1 - self._points @ query + (self._crowding + self._crowding_of(smoothed)) / 2))
+
+    def _smoothed(self, points: Floats) -> Floats:
+        if not (count := self._n_smoothing):
+            return points
+        nearest = [np.argpartition(batch @ self._landmarks.T, -count)[:, -count:] for batch in _batches(points)]
+        return _unit(points + np.concatenate([self._landmarks[indices].mean(axis=1) for indices in nearest]))
+
+    def _crowding_of(self, points: Floats) -> Floats:
+        count = min(_N_CROWDING, len(self._landmarks) // 4)
+        if not count:
+            return np.zeros(len(points))
+        cosines = (
+            np.partition(b @ self._smooth_landmarks.T, [-count - 1, -1])[:, -count - 1 : -1] for b in _batches(points)
+        )
+        return np.concatenate([nearest.mean(axis=1) for nearest in cosines])  # The very nearest is the point itself.
+
+
+def _batches(points: Floats) -> list[Floats]:
+    return np.array_split(points, len(points) // _BATCH + 1)
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-12))

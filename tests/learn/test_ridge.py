@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn import linear_model
+
+from timbrel.learn import Ridge, ridge
+from timbrel.model.equaliser import Nuisance, fit_equaliser
+
+
+def blobs(counts, n_features=200, strength=0.4, seed=0):
+    centres = np.random.default_rng(99).standard_normal((len(counts), n_features))
+    labels = np.repeat(range(len(counts)), counts)
+    return strength * centres[labels] + np.random.default_rng(seed).standard_normal((len(labels), n_features)), labels
+
+
+def test_held_out_scores_equal_refitting_without_each_fold():
+    (rows, labels), folds = blobs([20, 20, 20]), np.arange(60) % 7
+    truth, weights = np.eye(3)[labels], np.random.default_rng(0).uniform(0.5, 2, 60)
+    scores, design = ridge._Search(rows, truth, weights, folds).held_out(30)[0], np.c_[rows, np.ones(60)]
+    for out in (folds == fold for fold in range(7)):
+        fit = linear_model.Ridge(30, fit_intercept=False).fit(design[~out], truth[~out], weights[~out])
+        assert_allclose(scores[out], fit.predict(design[out]), atol=1e-9)
+
+
+def test_the_streamed_solution_equals_the_kernel_one():
+    rows, labels = blobs([40, 30, 20], n_features=50)
+    equaliser, truth, weights = fit_equaliser(rows), np.eye(3)[labels], np.linspace(0.5, 2, 90)
+    expected = ridge._Search(equaliser(rows), truth, weights, labels).solution(0.3)
+    assert_allclose(ridge._primal_solution(equaliser, rows, truth, weights, 0.3), expected, atol=1e-9)
+
+
+def test_a_large_collection_gives_a_model_of_the_same_size_and_more_skill():
+    small, large = (Ridge().fit(*blobs([n] * 3, strength=0.15)) for n in (10, 1_500))
+    assert small.scorer_.weights.shape == large.scorer_.weights.shape
+    test = blobs([300] * 3, strength=0.15, seed=1)
+    assert large.score(*test) > 0.85 > small.score(*test)
+
+
+@pytest.mark.parametrize("counts", [[5, 5], [5, 5, 5, 5], [500, 5], [500, 500, 5]])
+def test_five_tracks_are_enough_even_against_a_hundred_times_as_many(counts):
+    model, (rows, labels) = Ridge().fit(*blobs(counts, strength=0.6)), blobs([100] * len(counts), strength=0.6, seed=1)
+    assert min(np.bincount(labels, model.predict(rows) == labels)) >= 85
+
+
+def test_the_penalty_is_strong_when_only_the_groups_can_be_memorised():
+    rng, groups = np.random.default_rng(0), np.arange(40).repeat(5)
+    rows = rng.standard_normal((40, 300))[groups] + 0.1 * rng.standard_normal((200, 300))
+    assert Ridge().fit(rows, groups % 2).penalty_ < 0.5 < 4 < Ridge().fit(rows, groups % 2, groups=groups).penalty_
+
+
+def test_several_labels_a_row_are_learned():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=(400, 3))
+    rows = truth @ rng.standard_normal((3, 60)) + rng.standard_normal((400, 60))
+    assert (Ridge().fit(rows[:200], truth[:200]).predict(rows[200:]) == truth[200:]).mean() > 0.98
+
+
+def test_a_nuisance_is_an_extra_penalty_on_scores_that_follow_it():
+    rng, (rows, labels) = np.random.default_rng(0), blobs([30, 30], n_features=12)
+    nuisance = Nuisance(5 * rng.standard_normal((3, 12)), rng.uniform(0, 50, 12))
+    plain, equaliser = fit_equaliser(rows), fit_equaliser(rows, nuisance=nuisance)
+    found = equaliser.pulled_back(
+        linear_model.Ridge(1, fit_intercept=False).fit(equaliser(rows), labels).coef_[:, None]
+    )
+    centred = np.clip(rows, *plain.bounds) - plain.mean
+    penalty = np.diag(plain.gains**-2 + nuisance.variances) + nuisance.directions.T @ nuisance.directions
+    assert_allclose(found[:, 0], np.linalg.solve(centred.T @ centred + penalty, centred.T @ labels), atol=1e-9)
