@@ -25,6 +25,7 @@ from timbrel.analysis.pooling import timed_windows
 from timbrel.audio.encode import encode
 from timbrel.audio.synthesis import SAMPLE_RATE, synthesise
 from timbrel.features import mar, mfcc
+from timbrel.model.recipe import ExcerptSettings
 
 ROUNDS = 7
 RECIPE = timbrel.get_recipe("mar")
@@ -93,6 +94,8 @@ def main(sources: list[Path], folder: Path) -> None:
             mar=partial(mar, frames, window=160, hop=53),
             statsmodels=partial(statsmodels_mar, frames),
             pipeline=partial(file_to_features, path),
+            excerpts=partial(analyse_file, path, Request(ExcerptSettings())),
+            whole=partial(analyse_file, path, Request(ExcerptSettings(whole=True))),
             decode=partial(decode_only, path),
             packets=partial(packets_only, path),
         )
@@ -104,6 +107,8 @@ def main(sources: list[Path], folder: Path) -> None:
         ("MAR against statsmodels", "mar", "statsmodels"),
         ("MP3 to MAR against decoding to mono 22,050 Hz samples", "pipeline", "decode"),
         ("MP3 to MAR against PyAV's loop, with no mixing or resampling", "pipeline", "packets"),
+        ("MP3 to dynamics, from excerpts, against decoding it all", "excerpts", "decode"),
+        ("MP3 to dynamics, whole, against decoding it all", "whole", "decode"),
     ):
         rates = f"{seconds / totals[ours]:,.0f} and {seconds / totals[theirs]:,.0f} times real time"
         print(f"{title:62}{totals[theirs] / totals[ours]:7.2f}   ({rates})")

@@ -79,12 +79,16 @@ def likeness(book: Notebook, data: Path) -> None:
 def steadiness(book: Notebook, music: list[Path], work: Path) -> None:
     sources = songs(music)
     codings = recode(sources, work, bit_rates=[32, 64, 128], mono_bit_rates=[32], starts=[5, 40])
-    changes = {"20 dB quieter": lambda x: (x / 10).round(), "padded": lambda x: np.pad(x, ((54_321, 300_000), (0, 0)))}
+    changes = {
+        "20 dB quieter": lambda x: np.float32(x / 327_680),
+        "20 dB quieter, rounded to 16 bits": lambda x: np.int16((x / 10).round()),
+        "padded": lambda x: np.pad(x, ((54_321, 300_000), (0, 0))),
+    }
     for name, change in changes.items():
         (work / name).mkdir(exist_ok=True)
         for clip in (work / "original").glob("*.wav"):
             rate, samples = wavfile.read(clip)
-            wavfile.write(work / name / clip.name, rate, change(samples.reshape(-1, 2)).astype(np.int16))
+            wavfile.write(work / name / clip.name, rate, change(samples.reshape(-1, 2)))
     originals = _labels(work / "original", key=lambda path: path.stem)
     rows = [
         _agreement(name, originals, _labels(work / name, key=lambda path: path.stem)) for name in (*codings, *changes)

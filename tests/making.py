@@ -18,6 +18,7 @@ CODECS = {
     ".au": "pcm_s16be",
     ".flac": "flac",
     ".m4a": "aac",
+    ".mka": "aac",
     ".mp3": "mp3",
     ".ogg": "vorbis",
     ".opus": "libopus",

@@ -78,7 +78,12 @@ def test_the_extension_is_not_trusted(tmp_path):
 
 @pytest.mark.parametrize(
     ("suffix", "second_rate", "options"),
-    [(".mp3", 22_050, {"id3v2_version": "0", "write_xing": "0"}), (".ogg", 44_100, None), (".opus", 48_000, None)],
+    [
+        (".mp3", 22_050, {"id3v2_version": "0", "write_xing": "0"}),
+        (".ogg", 44_100, None),
+        (".ogg", 32_000, None),
+        (".opus", 48_000, None),
+    ],
 )
 def test_joined_streams_are_decoded_to_the_end(tmp_path, suffix, second_rate, options):
     first_rate = 48_000 if suffix == ".opus" else 44_100

@@ -5,14 +5,17 @@ from numpy.testing import assert_allclose
 from scipy.signal import correlate
 
 from timbrel import decode
+from timbrel.audio.edges import Opening
 from timbrel.audio.excerpts import read_excerpts
 
 
 def excerpts(path):
-    return read_excerpts(path, sample_rate=22_050, count=3, seconds=4, on_progress=lambda: None)
+    return read_excerpts(
+        path, sample_rate=22_050, count=3, seconds=4, opening=Opening(1, 22_050), on_progress=lambda: None
+    )
 
 
-@pytest.mark.parametrize("suffix", [".mp3", ".flac", ".ogg", ".opus", ".m4a", ".wav", ".wv", ".ac3"])
+@pytest.mark.parametrize("suffix", [".mp3", ".flac", ".ogg", ".opus", ".m4a", ".wav", ".wv", ".ac3", ".mka"])
 def test_excerpts_are_what_decoding_everything_gives_at_those_places(tmp_path, suffix):
     path = write(tmp_path / f"a{suffix}", tune("pad", seconds=30, rate=48_000), rate=48_000)
     found, whole = excerpts(path), decode(path)
@@ -36,6 +39,16 @@ def test_a_truncated_file_is_as_long_as_its_packets(tmp_path):
     path = write(tmp_path / "a.mp3", noise(60))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert excerpts(path).seconds == pytest.approx(30, abs=0.2)
+
+
+def test_raw_aac_that_changes_rate_is_left_to_be_decoded_whole(tmp_path):
+    parts = [
+        write(tmp_path / "a.aac", noise(15, rate=rate), rate=rate, codec="aac").read_bytes()
+        for rate in (22_050, 32_000)
+    ]
+    (tmp_path / "a.aac").write_bytes(b"".join(parts))
+    assert excerpts(tmp_path / "a.aac") is None
+    assert len(decode(tmp_path / "a.aac")) / 22_050 == pytest.approx(30, abs=0.2)
 
 
 def test_short_mostly_silent_and_chained_files_are_left_to_be_decoded_whole(tmp_path):

@@ -41,10 +41,17 @@ def test_labels_are_spread_evenly_and_the_seed_matters():
 def test_folds_adapt_and_a_label_with_one_artist_is_named_and_not_tested():
     folds = make_folds(examples("aabbccc", "pqrsttp"[:6] + "t"), 10, together="artists", seed=0)
     assert folds.is_tested.tolist() == [True] * 4 + [False] * 3
-    assert folds.protocol.startswith("leave-one-artist-out (4 folds)")
+    assert folds.protocol.startswith("2-fold")
     assert folds.notes == (
-        "With 4 artists there are 4 folds, not 10.",
+        "With 4 artists there are 2 folds, not 10.",
+        "With at most 2 artists for each label, accuracy and confidence are only a rough guess.",
         "Learned but not tested, having only one artist: c.",
+    )
+
+
+def test_with_fewer_artists_than_folds_each_is_left_out_in_turn():
+    assert make_folds(examples("aaaabb", "pqrstu"), 10, together="artists", seed=0).protocol.startswith(
+        "leave-one-artist-out (6"
     )
 
 

@@ -65,3 +65,9 @@ def test_a_nuisance_is_an_extra_penalty_on_scores_that_follow_it():
     centred = np.clip(rows, *plain.bounds) - plain.mean
     penalty = np.diag(plain.gains**-2 + nuisance.variances) + nuisance.directions.T @ nuisance.directions
     assert_allclose(found[:, 0], np.linalg.solve(centred.T @ centred + penalty, centred.T @ labels), atol=1e-9)
+
+
+def test_a_label_with_one_artist_is_still_predicted():
+    rows, labels = blobs([8] * 5)
+    model = Ridge().fit(rows, labels, groups=np.where(labels == 0, 0, np.arange(40)))
+    assert (model.predict(blobs([100, 0, 0, 0, 0], seed=1)[0]) == 0).mean() > 0.9

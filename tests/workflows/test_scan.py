@@ -108,3 +108,12 @@ def test_a_full_cache_is_reported_and_refilled_once_there_is_room(tmp_path, monk
 def test_recipes_with_the_same_frames_share_them(tmp_path):
     write(tmp_path / "a.wav")
     assert [scan(tmp_path, recipe=name)["a.wav"][2] for name in ("mar", "fc", "popls")] == [True, False, True]
+
+
+@pytest.mark.parametrize("recipe", ["dynamics", "mar"])
+def test_a_slow_metronome_is_sound_and_one_click_is_not(tmp_path, recipe):
+    beep = np.pad(noise(0.05), (0, 33_000))
+    write(tmp_path / "metronome.wav", np.tile(beep, 6))
+    write(tmp_path / "click.wav", beep)
+    assert [file.status for file in timbrel.scan(tmp_path, recipe=recipe).files] == ["silent", "ok"]
+    assert [len(track.values) > 0 for track in timbrel.extract_features(tmp_path, recipe=recipe)] == [False, True]

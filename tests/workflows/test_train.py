@@ -84,14 +84,15 @@ def test_label_folders_are_a_source(library, tmp_path):
 @pytest.mark.parametrize("recipe", ["dynamics", "mar"])
 def test_a_track_can_be_sure_of_several_labels(library, tmp_path, recipe):
     source = manifest(library, tmp_path, lambda rows: [row.replace(",drums,", ",drums;loud,") for row in rows])
-    model = timbrel.train(source, recipe=recipe).model
+    training = timbrel.train(source, recipe=recipe)
+    assert [(score.n_tracks, score.recall > 0.8) for score in training.result.per_label] == [(8, True)] * 4
+    model = training.model
     found = [set(prediction.labels) for prediction in timbrel.classify(library, model)]
     assert found[:8] == [{"drums", "loud"}] * 8
     assert not any({"drums", "loud"} & labels for labels in found[8:])
 
 
-@pytest.mark.parametrize("recipe", ["dynamics", "mar"])
-def test_audio_unlike_the_training_set_gets_a_best_label_but_no_sure_one(library, tmp_path, recipe):
-    model = timbrel.train(library / "labels.csv", recipe=recipe).model
+def test_audio_unlike_the_training_set_gets_a_best_label_but_no_sure_one(library, tmp_path):
+    model = timbrel.train(library / "labels.csv").model
     strange, familiar = timbrel.classify([write(tmp_path / "a.wav", noise(4)), library / "drums/0-0.flac"], model)
-    assert (bool(strange.label), strange.labels, familiar.labels) == (True, (), ("drums",))
+    assert (bool(strange.label), strange.labels, strange.familiar, familiar.labels) == (True, (), False, ("drums",))

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -69,14 +70,18 @@ def _analyse(path: Path, settings: FrameSettings | ExcerptSettings, *, skip_seco
 
 def _from_excerpts(path: Path, settings: ExcerptSettings) -> Analysis | None:
     count, seconds = settings.n_excerpts, settings.excerpt_seconds
-    excerpts = read_excerpts(path, sample_rate=SAMPLE_RATE, count=count, seconds=seconds, on_progress=pulse)
+    summary = Summary(seconds)
+    excerpts = read_excerpts(
+        path, sample_rate=SAMPLE_RATE, count=count, seconds=seconds, opening=summary.opening, on_progress=pulse
+    )
     if excerpts is None:
         return None
-    summary = Summary(seconds)
     for start, samples in zip(excerpts.starts, excerpts.samples, strict=True):
         summary.add([samples], start_seconds=start)
     # Excerpts that fell on silence, as before a hidden track, or on damage say too little.
-    return summary.finish(excerpts.seconds) if summary.sound_seconds > 0.8 * count * seconds else None
+    if summary.sound_seconds < 0.8 * count * seconds:
+        return None
+    return replace(summary.finish(excerpts.seconds), sound_seconds=excerpts.sound_seconds)
 
 
 def _skipping(blocks: Iterable[Samples], n_samples: int) -> Iterator[Samples]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from timbrel.arrays import Samples
 
-_SILENCE = 10 ** (-70 / 20)  # Of the peak so far
+_SILENCE = 10 ** (-50 / 20)  # Of the peak so far. Any lower, and rounding noise would set the edges of a quiet copy.
 _DITHER = 2.5 / 32_768
 _GAP_SECONDS = 1.0  # A longer silence ends a piece; a shorter one is part of the music.
 

@@ -47,7 +47,7 @@ def verdict(analysis: Analysis, recipe: Recipe) -> tuple[Status, str]:
     needed = (integrator_of(recipe).min_frames - 1) / frames.frame_rate + frames.frame_seconds
     if (analysis.seconds or 0) < needed:
         return "too-short", f"{analysis.seconds:.2f} s long, and {recipe.name} needs {needed:.2f} s"
-    if max(analysis.run_lengths) < min(MIN_SOUND_SECONDS * frames.frame_rate, integrator_of(recipe).min_frames):
+    if sum(analysis.run_lengths) < min(MIN_SOUND_SECONDS * frames.frame_rate, integrator_of(recipe).min_frames):
         return "silent", "no sound but a click"
     return "ok", ""
 
@@ -71,7 +71,8 @@ def timed_windows(analysis: Analysis, recipe: Recipe, *, limit: int | None = Non
         ]
     integrator = integrator_of(recipe)
     length, rate = integrator.min_frames, integrator.frame_rate
-    shortest = length if max(analysis.run_lengths) >= length else MIN_SOUND_SECONDS * rate
+    longest = max(analysis.run_lengths)
+    shortest = length if longest >= length else min(MIN_SOUND_SECONDS * rate, longest / 2)
     kept = [(start, run) for start, run in zip(analysis.run_starts, analysis.runs, strict=True) if len(run) >= shortest]
     runs = [np.concatenate([run, analysis.silence.repeat(max(0, length - len(run)), axis=0)]) for _, run in kept]
     if integrator.is_whole:

@@ -29,6 +29,8 @@ class Analysis:
         None where they were not asked for.
     outline : ndarray or None
         See `timbrel.features.outline.outline`. It comes with ``values``.
+    sound_seconds : float
+        From the first sound to the last. It comes with ``values``.
     """
 
     status: Status
@@ -38,6 +40,7 @@ class Analysis:
     run_starts: tuple[int, ...] = ()
     values: Frames | None = None
     outline: Floats | None = None
+    sound_seconds: float = 0.0
 
     def __post_init__(self) -> None:
         if self.seconds:  # A sum of many blocks' lengths has picked up rounding error.
@@ -48,11 +51,6 @@ class Analysis:
         """The frames of each unbroken run of sound."""
         assert self.values is not None
         return np.split(self.values, np.cumsum(self.run_lengths))[:-1]
-
-    @property
-    def span(self) -> int:
-        """The frames from the start of the first run to the end of the last."""
-        return self.run_starts[-1] + self.run_lengths[-1] - self.run_starts[0]
 
     @property
     def silence(self) -> Frames:

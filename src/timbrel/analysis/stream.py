@@ -66,16 +66,10 @@ class FrameStream:
         frames = self._features.finish(measures, sounding=sounding)
         values = np.concatenate([*(frames[start:stop] for start, stop in spans), frames[-1:]])
         course = outline(np.concatenate([measures["mfcc"][start:stop] for start, stop in spans]))
-        lengths, starts = tuple(stop - start for start, stop in spans), self._times(np.array(spans)[:, 0])
-        return Analysis(
-            "ok",
-            "",
-            seconds,
-            lengths,
-            tuple((starts + round(start_seconds * self._settings.frame_rate)).tolist()),
-            values,
-            course,
-        )
+        rate, lengths = self._settings.frame_rate, tuple(stop - start for start, stop in spans)
+        starts = (self._times(np.array(spans)[:, 0]) + round(start_seconds * rate)).tolist()
+        span = (starts[-1] + lengths[-1] - starts[0]) / rate
+        return Analysis("ok", "", seconds, lengths, tuple(starts), values, course, span)
 
     def _take_excerpt(self) -> None:
         self._position += 1

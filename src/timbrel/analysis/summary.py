@@ -7,11 +7,12 @@ import numpy as np
 from timbrel.analysis.pieces import cut_pieces
 from timbrel.analysis.result import MIN_SOUND_SECONDS, Analysis
 from timbrel.arrays import Floats, Samples
+from timbrel.audio.edges import Opening
 from timbrel.features.dynamics.sound import FAST_HOP, FAST_RATE, SAMPLE_RATE, measure
 from timbrel.features.dynamics.vector import describe
 from timbrel.features.outline import outline
 
-_OUTLINED_PIECES = 4
+_OUTLINE_SECONDS = 15.0  # Copies are known by their opening, which is the same whether excerpts or all were heard.
 
 
 class Summary:
@@ -26,7 +27,7 @@ class Summary:
         self._starts: list[int] = []
         self._lengths: list[int] = []
         self._sums: list[Floats] = []
-        self._mels: list[Floats] = []
+        self.opening = Opening(_OUTLINE_SECONDS, SAMPLE_RATE)
 
     @property
     def sound_seconds(self) -> float:
@@ -35,25 +36,25 @@ class Summary:
 
     def add(self, blocks: Iterable[Samples], *, start_seconds: float = 0) -> None:
         """Take an unbroken stream of samples at 22,050 Hz."""
-        for start, samples in cut_pieces(blocks, sample_rate=SAMPLE_RATE, seconds=self._piece_seconds):
-            if len(samples) < MIN_SOUND_SECONDS * SAMPLE_RATE:
-                continue
-            sound, length, index = measure(samples), len(samples) // FAST_HOP, len(self._lengths)
+        for start, samples in cut_pieces(
+            map(self.opening.take, blocks), sample_rate=SAMPLE_RATE, seconds=self._piece_seconds
+        ):
+            sound, length, index = measure(samples), len(samples) // FAST_HOP + 1, len(self._lengths)
             weighted = length * describe(sound).astype(np.float64)
             if index < 2:
                 self._sums.append(weighted)
             else:
                 self._sums[index % 2] += weighted
-            if index < _OUTLINED_PIECES:
-                self._mels.append(sound.mel.T[:length])
             self._starts.append(round(start_seconds * FAST_RATE) + start // FAST_HOP)
             self._lengths.append(length)
 
     def finish(self, seconds: float, *, start_seconds: float = 0) -> Analysis:
         """Give the analysis of a track that was ``seconds`` long, and was added from ``start_seconds`` on."""
-        if not self._lengths:
+        if self.sound_seconds < MIN_SOUND_SECONDS or not len(opening := self.opening.samples):
             return Analysis("silent", "no sound, or only a click", seconds)
         means = [total / sum(self._lengths[parity::2]) for parity, total in enumerate(self._sums)]
         values = np.array([sum(self._sums) / sum(self._lengths), means[0] - means[-1]], np.float32)
         starts = tuple(start + round(start_seconds * FAST_RATE) for start in self._starts)
-        return Analysis("ok", "", seconds, tuple(self._lengths), starts, values, outline(np.concatenate(self._mels)))
+        course = outline(measure(opening).mel.T[: len(opening) // FAST_HOP + 1])
+        span = (starts[-1] + self._lengths[-1] - starts[0]) / FAST_RATE
+        return Analysis("ok", "", seconds, tuple(self._lengths), starts, values, course, span)

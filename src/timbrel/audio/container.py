@@ -18,12 +18,13 @@ _DEMUXERS = (
     "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,loas,matroska,mov,mp3,mpc,mpc8,mpeg,mpegts,"
     "ogg,shn,tak,truehd,tta,w64,wav,wv"
 )
+_OGG_START = b"OggS\0\2"
 _OPTIONS = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"}
 
 
 @contextmanager
-def open_audio(path: StrPath) -> Iterator[tuple[InputContainer, AudioStream]]:
-    """Open ``path`` and give its container and default audio stream.
+def open_audio(path: StrPath, *, offset: int = 0) -> Iterator[tuple[InputContainer, AudioStream]]:
+    """Open ``path``, from a byte ``offset``, and give its container and default audio stream.
 
     Raises
     ------
@@ -35,7 +36,7 @@ def open_audio(path: StrPath) -> Iterator[tuple[InputContainer, AudioStream]]:
     try:
         _check_readable(Path(path))
         try:
-            container = av.open(Path(path), container_options=_OPTIONS)
+            container = av.open(Path(path), container_options=_OPTIONS | {"skip_initial_bytes": str(offset)})
         except av.FFmpegError as error:
             check_disk(path, error)
             raise AudioError(path, "not audio in a known format, or its header is damaged") from error
@@ -59,6 +60,16 @@ def check_disk(path: StrPath, error: av.FFmpegError) -> None:
         with Path(path).open("rb") as file:
             while file.read(1 << 20):
                 pass
+
+
+def next_ogg_link(path: StrPath, offset: int) -> int | None:
+    """Give the position of the first page after ``offset`` that begins an Ogg stream, if there is one."""
+    with Path(path).open("rb") as file:
+        while file.seek(offset + 1) and len(data := file.read(1 << 20)) > len(_OGG_START):
+            if (found := data.find(_OGG_START)) >= 0:
+                return offset + 1 + found
+            offset += len(data) - len(_OGG_START)
+    return None
 
 
 def _check_readable(path: Path) -> None:

@@ -12,9 +12,9 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from timbrel.arrays import Floats, Samples
-from timbrel.audio.container import check_disk, open_audio
+from timbrel.audio.container import check_disk, next_ogg_link, open_audio
 from timbrel.audio.downmix import Downmix
-from timbrel.errors import AudioError
+from timbrel.errors import AccessError, AudioError
 from timbrel.writing import StrPath
 
 SILENT_SWING = 2.5e-4  # Eight steps of 16-bit audio: dither, or a constant offset.
@@ -46,28 +46,42 @@ class Decoder:
         self.sample_rate = sample_rate
         self.trim = trim
         self.seconds = self.trimmed_seconds = self.swing = 0.0
-        self.n_damaged = 0
+        self.n_damaged = self._position = 0
+        self._resume_after: int | None = None
 
     def __iter__(self) -> Iterator[Samples]:
         self.seconds = self.trimmed_seconds = self.swing = 0.0
         self.n_damaged = 0
-        with open_audio(self.path) as (container, stream):
-            yield from self.decode_packets(stream, self.demux(container, stream))
+        offset: int | None = 0
+        while offset is not None:
+            self._resume_after, self._position = None, offset
+            try:
+                with open_audio(self.path, offset=offset) as (container, stream):
+                    yield from self.decode_packets(stream, self.demux(container, stream))
+            except AudioError as error:
+                if not offset or isinstance(error, AccessError):
+                    raise
+                self._resume_after = offset
+            # FFmpeg gives up where a link of a chained Ogg file has another format, so that link is opened afresh.
+            offset = None if self._resume_after is None else next_ogg_link(self.path, self._resume_after)
         if not self.seconds and self.n_damaged:
             raise AudioError(self.path, "none of its audio can be decoded")
 
     def demux(self, container: InputContainer, stream: AudioStream) -> Iterator[av.Packet[AudioStream]]:
         """Give the stream's packets, up to where the container is damaged."""
         try:
-            yield from container.demux(stream)
+            for packet in container.demux(stream):
+                self._position = packet.pos or self._position
+                yield packet
         except av.FFmpegError as error:
             check_disk(self.path, error)
             self.n_damaged += 1
+            self._resume_after = self._position if container.format.name == "ogg" else None
 
     def decode_packets(self, stream: AudioStream, packets: Iterable[av.Packet[AudioStream]]) -> Iterator[Samples]:
         """Decode any unbroken series of the stream's packets."""
         stream.codec_context.flush_buffers()
-        is_trimming = self.trim
+        is_trimming = self.trim and not self.seconds
         rate, n_channels = self.sample_rate, 1
         downmix, resampler = Downmix(n_channels), None
         for batch in _batches(self._frames(stream, packets)):

@@ -109,14 +109,14 @@ class Catalog:
         if row is None:
             return None
         key, status, reason, seconds, runs, n_bytes, outline, data = row
-        lengths, starts, shape = map(tuple, json.loads(runs))
+        lengths, starts, shape, (span,) = map(tuple, json.loads(runs))
         self._used.append(key)
         if status != "ok" or (not with_frames and (n_bytes or self.is_full)):
             return Analysis(status, reason, seconds, lengths, starts)
         if data is None:
             return None
         values = np.frombuffer(data, "<f4").reshape(shape)
-        return Analysis(status, reason, seconds, lengths, starts, values, np.frombuffer(outline, "<f4"))
+        return Analysis(status, reason, seconds, lengths, starts, values, np.frombuffer(outline, "<f4"), span)
 
     def remember_file(self, path: str, record: FileRecord) -> None:
         """Note what the file at a real path holds."""
@@ -159,7 +159,7 @@ class Catalog:
             data = data if len(data) <= room else b""
             room -= len(data)
             shape = () if analysis.values is None else analysis.values.shape
-            runs = json.dumps([analysis.run_lengths, analysis.run_starts, shape])
+            runs = json.dumps([analysis.run_lengths, analysis.run_starts, shape, [analysis.sound_seconds]])
             facts = [analysis.status, analysis.reason, analysis.seconds, runs]
             [(key,)] = self._db.execute(
                 """INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (identity, request) DO UPDATE

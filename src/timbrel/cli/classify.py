@@ -16,7 +16,7 @@ from timbrel.cli.options import Format, Jobs, OutputFormat, Paths, Whole
 from timbrel.cli.output import say, show, write_records
 from timbrel.text import count, percent, printable
 
-_COLUMNS = ("path", "status", "label", "confidence", "labels", "seconds", "reason")
+_COLUMNS = ("path", "status", "label", "confidence", "labels", "seconds", "reason", "familiar")
 
 
 def classify(
@@ -37,10 +37,13 @@ def classify(
     """
     loaded = timbrel.load_model(model)
     statuses: Counter[str] = Counter()
+    unfamiliar = 0
 
     def counted(predictions: Iterable[timbrel.Prediction]) -> Iterator[timbrel.Prediction]:
+        nonlocal unfamiliar
         for prediction in predictions:
             statuses[prediction.status] += 1
+            unfamiliar += prediction.familiar is False
             if sys.stdout.isatty():
                 meter.clear()
             yield prediction
@@ -53,6 +56,8 @@ def classify(
             write_records(map(vars, predictions), form, columns=_COLUMNS)
     sys.stdout.flush()
     others = "".join(f"; {number:,} {status}" for status, number in sorted(statuses.items()) if status != "ok")
+    if unfamiliar:
+        say(f"Unlike the audio that the model learned from (odd), so not to be trusted: {count(unfamiliar, 'track')}.")
     say(f"Labelled {count(statuses['ok'], 'track')}{others}.")
     if set(statuses) == {"unreadable"}:
         raise typer.Exit(1)
@@ -63,6 +68,9 @@ def show_predictions(predictions: Iterable[timbrel.Prediction], model: timbrel.M
     width = max(len(printable(label)) for label in (*model.labels, "(unreadable)"))
     show(f"{'label':{width}}  confidence  sure  path")
     for found in predictions:
-        label = printable(found.label or f"({found.status})")
-        sure, reason = "yes" if found.labels else "", found.reason and f": {found.reason}"
+        label = printable("; ".join(found.labels) or found.label or f"({found.status})")
+        sure, reason = (
+            "yes" if found.labels else "odd" if found.familiar is False else "",
+            found.reason and f": {found.reason}",
+        )
         show(f"{label:{width}}  {percent(found.confidence):>10}  {sure:4}  {found.path}{reason}")

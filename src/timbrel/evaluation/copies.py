@@ -25,7 +25,7 @@ def find_copies(outlines: Floats, seconds: Floats, *, n_of_label: Integers) -> I
     """
     order = np.argsort(seconds, kind="stable")
     vectors, lengths = outlines[order], seconds[order]
-    reach = np.searchsorted(lengths, 1.02 * lengths + 0.3, side="right")
+    reach = np.searchsorted(lengths, 1.05 * lengths + 1, side="right")
     links = []
     for start in range(0, len(order), _BATCH):
         stop = min(start + _BATCH, len(order))

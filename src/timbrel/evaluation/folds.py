@@ -8,12 +8,13 @@ import numpy as np
 from timbrel.arrays import Booleans, Integers
 from timbrel.errors import SourceError, UsageError
 from timbrel.evaluation.examples import Examples
-from timbrel.learn.splitting import deal_groups
+from timbrel.learn.splitting import deal_groups, groups_per_label
 from timbrel.text import count, some
 
 FoldCount = int | Literal["loo"]
 Kind = Literal["folds", "leave-one-out", "split"]
 NO_FOLD = -1
+_TINY = 3  # Groups for each label; see `groups_per_label`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,7 @@ def check_folds(n_folds: FoldCount | None, seed: int) -> None:
 
 def testable_labels(examples: Examples, groups: Integers) -> Booleans:
     """Mark the labels that occur in two groups or more, so that one can be held out."""
-    pairs = np.unique(np.column_stack([examples.targets, groups[examples.tracks]]), axis=0)
-    return np.bincount(pairs[:, 0], minlength=len(examples.labels)) >= 2
+    return groups_per_label(examples.targets, groups[examples.tracks]) >= 2
 
 
 def make_folds(
@@ -78,18 +78,24 @@ def make_folds(
     dealt = np.isin(groups, groups[targets >= 0])
     members = np.unique(groups[dealt], return_inverse=True)[1]
     n_groups = int(members.max()) + 1
-    is_loo = n_folds == "loo" or n_folds >= n_groups
+    most = int(groups_per_label(examples.targets, groups[examples.tracks]).max())
+    is_tiny = most <= _TINY
+    is_loo = n_folds == "loo" or (n_folds >= n_groups and not is_tiny)
     numbers = np.full(n_tracks, NO_FOLD)
     if is_loo:
         numbers[dealt] = members
     else:
-        folds = deal_groups(targets[dealt] + 1, members, n_folds=int(n_folds), seed=seed)
+        folds = deal_groups(
+            targets[dealt] + 1, members, n_folds=min(int(n_folds), most) if is_tiny else int(n_folds), seed=seed
+        )
         numbers[dealt] = np.unique(folds, return_inverse=True)[1]
     n_made = int(numbers.max()) + 1
 
     notes = []
     if n_folds != "loo" and n_made < n_folds:
         notes.append(f"With {count(n_groups, unit)} there are {n_made} folds, not {n_folds}.")
+    if is_tiny:
+        notes.append(f"With at most {most} {unit}s for each label, accuracy and confidence are only a rough guess.")
     if lonely:
         notes.append(f"Learned but not tested, having only one {unit}: {some(lonely)}.")
     if together == "artists" and n_unknown:

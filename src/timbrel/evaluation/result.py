@@ -123,21 +123,27 @@ class Result:
     @property
     def chance(self) -> float:
         """The accuracy of always answering the commonest label."""
-        return float(np.bincount(self.targets).max() / len(self.targets))
+        return float(self.truth.mean(axis=0).max())
 
     @cached_property
-    def confidences(self) -> Floats | None:
-        """Each track's confidence, calibrated on the tracks of other folds. None for a single split."""
+    def probabilities(self) -> Floats | None:
+        """Each track's probabilities, calibrated on the tracks of other folds. None for a single split."""
         if len(self.fold_accuracies) == 1:
             return None
-        found, confidences = evidence(self.scores, rule=self.recipe.learner.voting), np.empty(len(self.scores))
-        parts = np.unique(self.folds, return_inverse=True)[1] % _MAX_CALIBRATIONS
+        found, probabilities = evidence(self.scores, rule=self.recipe.learner.voting), np.empty(self.scores.shape)
+        parts, several = (
+            np.unique(self.folds, return_inverse=True)[1] % _MAX_CALIBRATIONS,
+            has_several_labels(self.truth),
+        )
         for part in np.unique(parts):
-            calibration = fit_calibration(
-                found[parts != part], self.truth[parts != part], several=has_several_labels(self.truth)
-            )
-            confidences[parts == part] = calibration(found[parts == part]).max(axis=1)
-        return confidences
+            calibration = fit_calibration(found[parts != part], self.truth[parts != part], several=several)
+            probabilities[parts == part] = calibration(found[parts == part])
+        return probabilities
+
+    @property
+    def confidences(self) -> Floats | None:
+        """The highest of each track's `probabilities`."""
+        return None if self.probabilities is None else self.probabilities.max(axis=1)
 
     @property
     def calibration_error(self) -> float | None:
@@ -174,11 +180,14 @@ class Result:
 
     @property
     def per_label(self) -> list[LabelScore]:
-        """The figures of each label that was tested or predicted."""
-        confusion = self.confusion
-        counts = zip(
-            self.labels, *np.stack([confusion.diagonal(), confusion.sum(1), confusion.sum(0)]).tolist(), strict=True
-        )
+        """The figures of each label that was tested or predicted.
+
+        Where tracks have several labels, a track is given its best and any other with a probability over a half.
+        """
+        given = np.eye(len(self.labels), dtype=bool)[self.predicted]
+        if has_several_labels(self.truth) and self.probabilities is not None:
+            given |= self.probabilities > 0.5
+        counts = zip(self.labels, *np.sum([given & self.truth, self.truth, given], axis=1).tolist(), strict=True)
         return [
             LabelScore(
                 label, true, hits / said if said else None, hits / true if true else None, 2 * hits / (true + said)

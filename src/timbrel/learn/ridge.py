@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import is_multilabel
 from timbrel.arrays import Floats, Integers, Windows
 from timbrel.errors import UsageError
 from timbrel.learn.base import RowClassifier, row_weights, thin_examples
-from timbrel.learn.splitting import deal_groups
+from timbrel.learn.splitting import deal_groups, groups_per_label
 from timbrel.model.equaliser import Equaliser, Nuisance, fit_equaliser
 from timbrel.model.scorers import LinearScorer
 
@@ -23,6 +23,7 @@ _SEARCH_ROWS = 2_000
 _N_FOLDS = 10
 _BATCH_ROWS = 4_096
 _MIXING_PRIOR = 0.1
+_USUAL_SLOPE = 5.0
 _BALANCE = 0.75
 
 
@@ -80,7 +81,9 @@ class Ridge(RowClassifier):
 
         chosen, kept = thin_examples(targets, weights, _SEARCH_ROWS)
         equaliser = fit_equaliser(rows[chosen], blocks=self.blocks, nuisance=self.nuisance)
-        folds = deal_groups(targets[chosen], np.unique(groups[chosen], return_inverse=True)[1], n_folds=_N_FOLDS)
+        members = np.unique(groups[chosen], return_inverse=True)[1]
+        n_folds = min(_N_FOLDS, max(2, int(groups_per_label(targets[chosen], members).max())))
+        folds = deal_groups(targets[chosen], members, n_folds=n_folds)
         search = _Search(equaliser(rows[chosen]), truth[chosen], kept, folds)
         self.penalty_ = self.penalty or search.best_penalty()
         if len(chosen) == len(rows):
@@ -161,7 +164,12 @@ def _fit_mixer(scores: Floats, truth: Floats, weights: Floats) -> Floats:
     ndarray of shape (n_labels + 1, n_labels)
         With the bias as its last row.
     """
-    n_labels, design = truth.shape[1], _with_bias(scores)
+    # A label with no held-out track would be learned only as a wrong answer, so it gets just the common slope.
+    known = np.flatnonzero(truth.any(axis=0))
+    mixer = np.eye(truth.shape[1] + 1, truth.shape[1])
+    if len(known) < 2:
+        return _USUAL_SLOPE * mixer
+    n_labels, design, truth = len(known), _with_bias(scores[:, known]), truth[:, known]
     identity = np.eye(n_labels + 1, n_labels)
     doubt = 1 / (len(truth) + 2)
     smoothed = truth * (1 - doubt) + doubt / n_labels
@@ -175,8 +183,12 @@ def _fit_mixer(scores: Floats, truth: Floats, weights: Floats) -> Floats:
         return float(loss), np.append(gradient.trace(), gradient + prior * extra)
 
     bounds = [(3.0, None), *[(None, None)] * identity.size]
-    point = minimize(objective, np.append(5, np.zeros(identity.size)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return np.asarray(point[0] * identity + point[1:].reshape(identity.shape))
+    point = minimize(
+        objective, np.append(_USUAL_SLOPE, np.zeros(identity.size)), jac=True, method="L-BFGS-B", bounds=bounds
+    ).x
+    mixer *= point[0]
+    mixer[np.ix_(np.append(known, -1), known)] += point[1:].reshape(identity.shape)
+    return mixer
 
 
 def _with_bias(rows: Windows) -> Floats:

@@ -28,3 +28,12 @@ def deal_groups(targets: Integers, groups: Integers, *, n_folds: int, seed: int 
         np.add.at(shares[:, fold], labels, portions)
         loads[fold] += len(labels)
     return fold_of[groups]
+
+
+def groups_per_label(targets: Integers, groups: Integers) -> Integers:
+    """Count the groups in which each label occurs.
+
+    Where no label has many, more folds than that do harm: each fold then shrinks only the label that it tests, and a
+    learner scores below chance.
+    """
+    return np.bincount(np.unique(np.column_stack([targets, groups]), axis=0)[:, 0])

@@ -8,45 +8,58 @@ from timbrel.arrays import Booleans, Floats, Integers
 _CLIP = 3.0  # A few wild features are a quirk; many are another kind of sound.
 _QUANTILE = 0.985
 _LABEL_QUANTILE = 0.9
-_MAX_TRACKS = 10_000
+_MAX_TRACKS = 500  # Of each label
 _MAX_FOLDS = 10
 
 
 class Familiarity(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
-    """A track's strangeness is the mean square of its mean features, standardised and clipped.
+    """A track's strangeness for a label is its clipped mean square distance from that label's mean features.
 
     Attributes
     ----------
+    means : ndarray of shape (n_labels, n_features)
+    deviation : ndarray of shape (n_features,)
+        Of tracks about their own label's mean; the unit of distance.
     limits : ndarray of shape (n_labels,)
-        The strangeness past which a label is not given: that of 1.5% of held-out tracks, or for a label that lies far
-        from the rest, of a tenth of its own.
+        The strangeness past which a label is not given: that of 1.5% of held-out tracks, or for a label that is more
+        varied than the rest, of a tenth of its own.
     """
 
-    mean: Floats
+    means: Floats
     deviation: Floats
     limits: Floats
 
     def allows(self, features: Floats) -> Booleans:
         """Say for each label whether a track with these mean features is familiar enough to be given it."""
-        return np.asarray(_strangeness(features[None], self.mean, self.deviation) <= self.limits)
+        return np.asarray(_strangeness(features, self.means, self.deviation) <= self.limits)
 
     @classmethod
     def of(cls, features: Floats, truth: Booleans, folds: Integers) -> "Familiarity":
         """Fit to each track's mean features, judging every fold by the others."""
-        step = len(features) // _MAX_TRACKS + 1
-        features, truth = features[::step], truth[::step]
-        parts = np.unique(folds[::step], return_inverse=True)[1] % _MAX_FOLDS
-        held_out = np.empty(len(features))
+        members = [np.flatnonzero(has) for has in truth.T]
+        members = [tracks[:: len(tracks) // _MAX_TRACKS + 1] for tracks in members]
+        tracks, targets = np.concatenate(members), np.arange(len(members)).repeat([len(tracks) for tracks in members])
+        rows, parts = features[tracks], np.unique(folds[tracks], return_inverse=True)[1] % _MAX_FOLDS
+        held_out = np.full(len(rows), np.nan)
         for part in np.unique(parts):
-            others = features[parts != part] if parts.any() else features
-            held_out[parts == part] = _strangeness(features[parts == part], others.mean(axis=0), others.std(axis=0))
-        own = [np.quantile(held_out[has], _LABEL_QUANTILE) if has.any() else 0 for has in truth.T]
-        slack = 1 + 3 / len(features)  # Few tracks do not show how far a familiar one can stray.
-        return cls(
-            features.mean(axis=0), features.std(axis=0), slack * np.maximum(np.quantile(held_out, _QUANTILE), own)
-        )
+            judged = (parts == part) & np.isin(targets, targets[parts != part])
+            if judged.any():
+                means, deviation = _spread(rows[parts != part], targets[parts != part], len(members))
+                held_out[judged] = _strangeness(rows[judged], means[targets[judged]], deviation)
+        known = ~np.isnan(held_out)
+        usual = np.quantile(held_out[known], _QUANTILE) if known.any() else _CLIP**2
+        by_label = [held_out[known & (targets == label)] for label in range(len(members))]
+        own = [np.quantile(values, _LABEL_QUANTILE) if len(values) else 0 for values in by_label]
+        slack = 1 + 3 / len(rows)  # Few tracks do not show how far a familiar one can stray.
+        return cls(*_spread(rows, targets, len(members)), slack * np.maximum(usual, own))
 
 
-def _strangeness(features: Floats, mean: Floats, deviation: Floats) -> Floats:
-    distances = np.abs(features - mean) / (deviation + 1e-6 * np.abs(mean) + 1e-12)
+def _spread(rows: Floats, targets: Integers, n_labels: int) -> tuple[Floats, Floats]:
+    means, present = np.zeros((n_labels, rows.shape[1]), rows.dtype), np.unique(targets)
+    means[present] = [rows[targets == label].mean(axis=0) for label in present]
+    return means, np.sqrt(((rows - means[targets]) ** 2).sum(axis=0) / max(1, len(rows) - len(present)))
+
+
+def _strangeness(features: Floats, means: Floats, deviation: Floats) -> Floats:
+    distances = np.abs(features - means) / (deviation + 1e-6 * np.abs(means) + 1e-12)
     return np.asarray((np.minimum(distances, _CLIP) ** 2).mean(axis=1))

@@ -32,6 +32,8 @@ class Prediction:
         The labels that the model is sure enough of to write. None if the audio is unlike all that it learned from.
     seconds : float or None
         The length of the audio.
+    familiar : bool or None
+        Whether the audio is like some that the model learned from. If not, the confidence means little.
     probabilities : dict
         Of every label.
     """
@@ -43,6 +45,7 @@ class Prediction:
     labels: tuple[str, ...] = ()
     seconds: float | None = None
     reason: str = ""
+    familiar: bool | None = None
     probabilities: dict[str, float] = field(default_factory=dict)
 
 
@@ -84,5 +87,6 @@ def _predict(model: Model, track: Analysed) -> Prediction:
         confidence=float(probabilities.max()),
         labels=model.sure_labels(windows, probabilities),
         seconds=track.analysis.seconds,
+        familiar=bool(model.familiarity.allows(windows.mean(axis=0))[probabilities.argmax()]),
         probabilities=dict(zip(model.labels, probabilities.tolist(), strict=True)),
     )

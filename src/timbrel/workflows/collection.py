@@ -109,7 +109,7 @@ class Collection:
                     assert track.identity
                     assert track.analysis.outline is not None
                     windows = track_windows(track.analysis, self._first, max_windows=limit)
-                    seconds = track.analysis.span / self._first.frames.frame_rate
+                    seconds = track.analysis.sound_seconds
                     facts[track.path] = _Facts(track.identity, seconds, track.analysis.outline, windows)
         return facts, skipped
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from timbrel.analysis.job import Request
-from timbrel.analysis.pooling import integrator_of, verdict
+from timbrel.analysis.pooling import integrator_of
 from timbrel.analysis.short_time import coefficient_names
 from timbrel.arrays import Floats, Frames
 from timbrel.errors import AudioError, UsageError
@@ -71,9 +71,8 @@ def explain_track(
     recipe = get_recipe("mar") if recipe.is_dynamics else recipe  # These pictures are of the papers' frames.
     [track] = analyse_tracks([path], Request(recipe.frames), jobs=1)
     analysis, integrator = track.analysis, integrator_of(recipe)
-    status, reason = verdict(analysis, recipe)
-    if status != "ok":
-        raise AudioError(path, f"{status}: {reason}")
+    if analysis.status != "ok":
+        raise AudioError(path, f"{analysis.status}: {analysis.reason}")
     rate, lengths, starts = integrator.frame_rate, np.array(analysis.run_lengths), np.array(analysis.run_starts)
     span = round(_TRACE_SECONDS * rate)
     window = min(span, integrator.window or round(_WHOLE_WINDOW_SECONDS * rate))

@@ -56,8 +56,9 @@ def load_model(path: StrPath | None = None) -> Model:
             trial = model.probabilities(np.ones((2, n_features), np.float32))
         if not trial.shape == (len(model.labels),) == (len(model.thresholds),) or not np.isfinite(trial).all():
             raise ValueError("it does not give one probability for each label")
+        by_label = len(model.labels), n_features
         shapes = [a.shape for part in (model.profile, model.familiarity) for a in msgspec.structs.astuple(part)]
-        if shapes != [(len(model.labels), n_features), *[(n_features,)] * 4, (len(model.labels),)]:
+        if shapes != [by_label, (n_features,), (n_features,), by_label, (n_features,), by_label[:1]]:
             raise ValueError("its profile is of other features")
     except (ValueError, IndexError, TypeError, ArithmeticError, MemoryError) as error:
         raise ModelError(f"{path}: damaged, as its parts do not fit together ({error})") from error
