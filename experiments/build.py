@@ -15,7 +15,7 @@ N_DIRECTIONS = 48
 
 def build_codec_shifts(music: list[Path], work: Path) -> None:
     """Store each feature's root mean square shift under re-encoding, and the main directions of the shifts."""
-    codings = recode(songs(music), work, bit_rates=[32, 64])
+    codings = recode(songs(music), work, bit_rates=[32, 64], mono_bit_rates=[32])
     originals = _vectors(work / "original")
     pairs = [(originals.get(name), vector) for coding in codings for name, vector in _vectors(work / coding).items()]
     shifts = np.array([copy - original for original, copy in pairs if original is not None], np.float64)
