@@ -30,6 +30,15 @@ def test_pieces_skip_long_silences_however_the_stream_is_split(n_blocks):
         assert_array_equal(piece, samples[start : start + len(piece)])
 
 
+def test_neither_gain_nor_the_decoders_blocks_move_the_edges_of_a_fade():
+    samples = noise(9) * np.geomspace(1e-5, 1, 9 * 22_050, dtype=np.float32) ** 0.5
+    starts = {
+        next(cut_pieces(np.array_split(gain * samples, n), sample_rate=22_050, seconds=15))[0]
+        for gain, n in ((1, 1), (0.1, 1), (1, 7))
+    }
+    assert len(starts) == 1
+
+
 def test_a_track_is_the_mean_of_its_pieces_by_length():
     first, second, summary = noise(4) + 1, tune("tremolo", seconds=2) + 1, Summary(15)
     summary.add([first, np.zeros(50_000, np.float32), second, np.zeros(9, np.float32)])

@@ -79,8 +79,9 @@ def test_a_toml_file_changes_its_base(tmp_path, encoding, newline):
     [
         (b"[learner\n", "not valid TOML"),
         (b"\xff\xfeb\0", "UTF-8"),
-        (b"base = 'x'", "base must"),
-        (b"[frame]\nx = 1", "no setting"),
+        (b"base = 'x'", "set base to"),
+        (b"", "set base to"),
+        (b"base = 'mar'\n[frame]\nx = 1", "no setting"),
     ],
 )
 def test_a_bad_toml_file_is_named(tmp_path, content, cause):

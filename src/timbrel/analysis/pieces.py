@@ -8,6 +8,7 @@ from timbrel.arrays import Samples
 
 _SILENCE = 10 ** (-50 / 20)  # Of the peak so far. Any lower, and rounding noise would set the edges of a quiet copy.
 _DITHER = 2.5 / 32_768
+_BLOCK_SECONDS = 3.0
 _GAP_SECONDS = 1.0  # A longer silence ends a piece; a shorter one is part of the music.
 
 
@@ -20,10 +21,11 @@ def cut_pieces(blocks: Iterable[Samples], *, sample_rate: int, seconds: float) -
     held: list[Samples] = []  # The samples from `start` to `position`, of which those before `end` are sound
     start = end = position = 0
     peak = 0.0
-    for block in filter(len, blocks):
+    for block in _regrouped(blocks, round(_BLOCK_SECONDS * sample_rate)):
         sizes = np.abs(block)
-        peak = max(peak, float(sizes.max()))
-        loud = np.flatnonzero(sizes > max(_SILENCE * peak, _DITHER))
+        loudest = float(sizes.max())
+        peak = max(peak, loudest)
+        loud = np.flatnonzero(sizes > (_SILENCE * peak if loudest > _DITHER else np.inf))
         breaks = np.flatnonzero(np.diff(loud) > gap)
         spans = (
             zip(loud[np.r_[0, breaks + 1]].tolist(), loud[np.r_[breaks, -1]].tolist(), strict=True) if len(loud) else ()
@@ -45,3 +47,15 @@ def cut_pieces(blocks: Iterable[Samples], *, sample_rate: int, seconds: float) -
         position += len(block)
     if held:
         yield start, np.concatenate(held)[: end - start]
+
+
+def _regrouped(blocks: Iterable[Samples], size: int) -> Iterator[Samples]:
+    """Give blocks of one size, so that the peak so far does not depend on how the decoder split the stream."""
+    rest = np.empty(0, np.float32)
+    for block in blocks:
+        rest = np.concatenate([rest, block])
+        n_whole = len(rest) // size * size
+        yield from rest[:n_whole].reshape(-1, size)
+        rest = rest[n_whole:]
+    if len(rest):
+        yield rest

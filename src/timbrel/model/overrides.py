@@ -10,7 +10,7 @@ import msgspec
 import msgspec.inspect
 
 from timbrel.errors import RecipeError
-from timbrel.model.recipe import BUILT_IN, DEFAULT, Recipe
+from timbrel.model.recipe import BUILT_IN, Recipe
 from timbrel.model.settings import SECTIONS, full_name
 
 _MAX_FILE_BYTES = 1 << 20
@@ -38,14 +38,14 @@ def override(recipe: Recipe, settings: Mapping[str, object]) -> Recipe:
 
 
 def read_recipe(path: Path) -> Recipe:
-    """Read a TOML file: an optional ``base`` recipe and ``name``, and the settings that differ from the base."""
+    """Read a TOML file: a ``base`` recipe, an optional ``name``, and the settings that differ from the base."""
     try:
         if path.stat().st_size > _MAX_FILE_BYTES:
             raise RecipeError("larger than the limit of 1 MiB for a recipe")
         data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        base, name = str(data.pop("base", DEFAULT)).strip().lower(), str(data.pop("name", "") or path.stem)
+        base, name = str(data.pop("base", "")).strip().lower(), str(data.pop("name", "") or path.stem)
         if base not in BUILT_IN:
-            raise RecipeError(f"base must be one of {', '.join(BUILT_IN)}; got {base!r}")
+            raise RecipeError(f"its first line must set base to one of {', '.join(BUILT_IN)}; got {base!r}")
         settings: dict[str, object] = {}
         for key, value in data.items():
             settings |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}

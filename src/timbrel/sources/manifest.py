@@ -46,7 +46,7 @@ def read_manifest(path: Path) -> Source:
             labels,
             artist=row.get("artist", "").strip(),
             split=re.sub(r"^test(ing|[ _-]?set)$", "test", row.get("split", "").strip().lower()),
-            fold=re.sub(r"^0*(\d+)([.,]0*)?$", r"\1", row.get("fold", "").strip().lower()),
+            fold=_fold_name(row.get("fold", "")),
         )
         key = os.path.realpath(entry.path)
         if earlier := entries.get(key):
@@ -111,6 +111,14 @@ def _header(path: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]:
                 return number, delimiter, names
     found = f"it starts with {first[:80]!r}" if first else "it is empty"
     raise SourceError(f"{path}: needs a header row with the columns path and label; {found}")
+
+
+def _fold_name(cell: str) -> str:
+    """Take 1, 01, 1.0 and 1,0 for one fold."""
+    try:
+        return f"{float(cell.replace(',', '.')):.15g}"
+    except ValueError:
+        return cell.strip().lower()
 
 
 def _names(cells: list[str]) -> list[str]:
