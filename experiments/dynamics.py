@@ -33,6 +33,29 @@ def accuracy(book: Notebook, data: Path) -> None:
     book.table("sure", "Sure labels", "Thresholds from the 640, applied to the 290.", ("Marked sure", "Right"), [row])
 
 
+def few_tracks(book: Notebook, data: Path) -> None:
+    """Train on few or lopsided draws from the filtered split's 640, and test on its 290."""
+    tests, others = _split(data, is_test=True), _split(data, is_test=False)
+    genres, rows = sorted({entry.labels for entry in others}), []
+    for name, n_rare, n_common in (
+        ("5 tracks a label", 5, 5),
+        ("2 tracks of five labels, all of the rest", 2, len(others)),
+    ):
+        recalls = []
+        for rng in map(np.random.default_rng, range(5)):
+            rare = [genres[index] for index in rng.permutation(10)[:5]]
+            pools = [[others[i] for i in rng.permutation(len(others)) if others[i].labels == genre] for genre in genres]
+            drawn = [entry for pool in pools for entry in pool[: n_rare if pool[0].labels in rare else n_common]]
+            model = timbrel.train(_manifest(book, drawn), recipe="dynamics").model
+            found = timbrel.classify([entry.path for entry in tests], model)
+            right = np.array(
+                [(prediction.label,) == entry.labels for prediction, entry in zip(found, tests, strict=True)]
+            )
+            recalls.append((right.mean(), right[[entry.labels in rare for entry in tests]].mean()))
+        rows.append((name, *map(percent, np.mean(recalls, axis=0))))
+    book.table("few", "Few tracks", "The mean of five draws.", ("Training set", "Accuracy", "On five labels"), rows)
+
+
 def blocks(book: Notebook, data: Path) -> None:
     recipes = [variant("all", "dynamics")]
     for block in BLOCKS:
@@ -58,8 +81,7 @@ def likeness(book: Notebook, data: Path) -> None:
     queries, others = _split(data, is_test=True), _split(data, is_test=False)
     genres, rows = {entry.path: entry.labels for entry in (*queries, *others)}, []
     model = timbrel.train(data / "gtzan-filtered.csv", recipe="dynamics").model
-    with (manifest := book.folder / "others.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("path", "label", "artist"), *((e.path, e.labels[0], e.artist) for e in others)])
+    manifest = _manifest(book, others)
     for name, options in (
         ("by default", {}),
         ("any number by one artist", {"per_artist": None}),
@@ -109,6 +131,12 @@ def _agreement(name: str, before: Labels, after: Labels) -> tuple[object, ...]:
     return name, len(same), percent(np.mean(list(same.values()))), len(sure), percent(np.mean(sure) if sure else None)
 
 
+def _manifest(book: Notebook, entries: list) -> Path:
+    with (path := book.folder / "manifest.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("path", "label", "artist"), *((e.path, e.labels[0], e.artist) for e in entries)])
+    return path
+
+
 def _split(data: Path, *, is_test: bool) -> list:
     entries = timbrel.read_source(data.resolve() / "gtzan-filtered.csv").entries
     return [entry for entry in entries if (entry.split == "test") == is_test]
@@ -132,6 +160,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     notebook = Notebook(arguments.output)
     accuracy(notebook, arguments.data)
+    few_tracks(notebook, arguments.data)
     likeness(notebook, arguments.data)
     if arguments.music:
         steadiness(notebook, arguments.music, arguments.output / "clips")

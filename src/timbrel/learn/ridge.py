@@ -18,7 +18,8 @@ from timbrel.model.scorers import LinearScorer
 
 _PENALTIES = 2.0 ** np.arange(5, -8, -1)
 _FALLBACK_PENALTY = 1.0  # Where there are too few groups to cross-validate.
-_NEARLY = 1.04
+_NEARLY = 1.12  # On GTZAN this costs a point or two of accuracy, and a third fewer labels change with the codec.
+_MAX_RISE = 8  # Where little is learned, every error is nearly the least.
 _SEARCH_ROWS = 2_000
 _N_FOLDS = 10
 _BATCH_ROWS = 4_096
@@ -142,7 +143,7 @@ class _Search:
             return _FALLBACK_PENALTY
         trials = map(self.held_out, _PENALTIES)
         errors = np.array([weights @ ((scores - truth) ** 2).sum(axis=1) for scores, truth, weights in trials])
-        return float(_PENALTIES[errors <= _NEARLY * errors.min()].max())
+        return float(min(_PENALTIES[errors <= _NEARLY * errors.min()].max(), _MAX_RISE * _PENALTIES[errors.argmin()]))
 
 
 def _primal_solution(equaliser: Equaliser, rows: Windows, truth: Floats, weights: Floats, penalty: float) -> Floats:
