@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from making import tune
 from numpy.testing import assert_allclose, assert_array_equal
@@ -55,6 +55,9 @@ def test_a_simulated_process_gives_back_its_coefficients(lags):
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=30)
 @given(st.integers(1, 4), st.integers(1, 3), st.integers(40, 90), st.integers(1, 120))
+@example(2, 2, 42, 20)
+@example(2, 2, 42, 40)
+@example(3, 1, 90, 8)
 def test_windows_equal_separate_fits(width, order, window, hop):
     frames = np.random.default_rng(hop).standard_normal((9_000 if hop > 60 else 200, width)) + 50
     separate = [

@@ -19,7 +19,8 @@ Lags = int | Sequence[int]
 
 _RIDGE = 1e-10  # Of each regressor's energy: far above rounding error, far below any signal.
 _TAMING_RIDGES = 10.0 ** np.arange(-4, 4)
-_BATCH_VALUES = 1 << 17  # Lagged frames are laid out a cache-sized batch at a time.
+_MAX_SHARED_HOPS = 12
+_BATCH_VALUES = 1 << 16  # Lagged frames are laid out a cache-sized batch at a time.
 
 
 class Autoregression(NamedTuple):
@@ -71,8 +72,9 @@ def fit_mar(
         )
 
     # Taking out the overall level first keeps the sums of products well conditioned.
-    level = np.full(len(frames), 1 / len(frames)) @ frames
-    centred = frames - level
+    centred = frames.T.copy()
+    level = centred.mean(axis=1)
+    centred -= level[:, None]
     products = _lagged_products(centred, lags, n_rows=n_rows, hop=hop)
     regressors, cross = products[:, : n_past + 1, : n_past + 1], products[:, : n_past + 1, n_past + 1 :]
     past = np.arange(n_past)
@@ -82,7 +84,7 @@ def fit_mar(
     solution = np.linalg.solve(regressors, cross)
     explained = cross.mT @ solution
     if np.isfinite(max_weight):
-        spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(frames)) + 1e-30
+        spread = np.sqrt(np.vecdot(centred, centred) / len(frames)) + 1e-30
         past_spread = np.tile(spread, len(lags))
         for ridge in _TAMING_RIDGES:
             wild = (np.abs(solution[:, :n_past]) > max_weight * spread / past_spread[:, None]).any(axis=(1, 2))
@@ -141,13 +143,12 @@ def dar(
     return np.hstack([weights, fit.intercept, fit.noise.diagonal(axis1=1, axis2=2)])
 
 
-def _lagged_products(frames: Frames, lags: tuple[int, ...], *, n_rows: int, hop: int) -> Floats:
-    """Sum the outer products of ``[x[n - lag] for each lag, 1, x[n]]`` over each window's rows."""
-    n_coefficients, reach = frames.shape[1], lags[-1]
+def _lagged_products(columns: Floats, lags: tuple[int, ...], *, n_rows: int, hop: int) -> Floats:
+    """Sum the outer products of ``[x[n - lag] for each lag, 1, x[n]]`` over each window of transposed frames."""
+    n_coefficients, reach = len(columns), lags[-1]
     width = (len(lags) + 1) * n_coefficients + 1
-    n_windows = (len(frames) - reach - n_rows) // hop + 1
+    n_windows = (columns.shape[1] - reach - n_rows) // hop + 1
     products = np.empty((n_windows, width, width))
-    columns = np.ascontiguousarray(frames.T)
     step = max(1, _BATCH_VALUES // (hop * width))
     for first in range(0, n_windows, step):
         batch = products[first : first + step]
@@ -155,6 +156,20 @@ def _lagged_products(frames: Frames, lags: tuple[int, ...], *, n_rows: int, hop:
         stop = start + (len(batch) - 1) * hop + n_rows
         past = [columns[:, start - lag : stop - lag] for lag in lags]
         design = np.concatenate([*past, np.ones((1, stop - start)), columns[:, start:stop]])
-        windows = sliding_window_view(design, n_rows, axis=1)[:, ::hop].swapaxes(0, 1)
-        np.matmul(windows, windows.mT, out=batch)
+        n_hops, n_extra = divmod(n_rows, hop)
+        if len(batch) == 1 or not 0 < n_hops <= _MAX_SHARED_HOPS:
+            batch[:] = _products(design, n_rows, hop)
+            continue
+        # Windows overlap, so sum each hop once: its first `n_extra` rows, which also end a window, and the rest.
+        heads = _products(design, n_extra, hop)
+        hops = _products(design[:, n_extra:], hop - n_extra, hop)[: len(batch) + n_hops - 1]
+        hops += heads[: len(hops)]
+        np.add(heads[n_hops:], hops[: len(batch)], out=batch)
+        for later in range(1, n_hops):
+            batch += hops[later : later + len(batch)]
     return products
+
+
+def _products(design: Floats, length: int, hop: int) -> Floats:
+    stretches = sliding_window_view(design, length, axis=1)[:, ::hop].swapaxes(0, 1)
+    return np.asarray(stretches @ stretches.mT)
