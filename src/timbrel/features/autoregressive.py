@@ -20,7 +20,7 @@ Lags = int | Sequence[int]
 _RIDGE = 1e-10  # Of each regressor's energy: far above rounding error, far below any signal.
 _TAMING_RIDGES = 10.0 ** np.arange(-4, 4)
 _MAX_SHARED_HOPS = 12
-_BATCH_VALUES = 1 << 16  # Lagged frames are laid out a cache-sized batch at a time.
+_BATCH_VALUES = 1 << 17  # Lagged frames are laid out a cache-sized batch at a time.
 
 
 class Autoregression(NamedTuple):
