@@ -79,4 +79,5 @@ def test_neighbours_share_a_genre(data):
 
 def test_the_built_in_model_matches_the_features_as_they_are(data):
     predictions = list(timbrel.classify(sorted(data.glob("gtzan/*/*"))[::10]))
-    assert sum(prediction.labels == (prediction.path.parent.name,) for prediction in predictions) >= 85
+    assert sum(prediction.label == prediction.path.parent.name for prediction in predictions) >= 85
+    assert sum(prediction.familiar for prediction in predictions) >= 95
