@@ -103,6 +103,14 @@ def row_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     return weights
 
 
+def row_groups(groups: ArrayLike | None, sample_weight: ArrayLike | None, n_rows: int) -> NDArray[Any]:
+    """Give the groups of the ``n_rows`` left once rows of no weight are dropped. By default each is its own."""
+    found = np.arange(n_rows) if groups is None else np.asarray(groups)
+    if len(found) > n_rows and sample_weight is not None:
+        found = found[np.asarray(sample_weight) > 0]
+    return found
+
+
 def thin_examples(targets: Integers, weights: Floats, limit: int) -> tuple[Integers, Floats]:
     """Choose about ``limit`` rows, evenly spread, and give their indices and new weights.
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from timbrel.arrays import Floats, Integers, Windows
 from timbrel.errors import UsageError
-from timbrel.learn.base import MomentClassifier, RowClassifier, thin_examples
+from timbrel.learn.base import MomentClassifier, RowClassifier, row_groups, thin_examples
 from timbrel.learn.moments import Moments
 from timbrel.learn.preprocessing import principal_axes
 from timbrel.learn.splitting import deal_groups
@@ -67,9 +67,7 @@ class GLM(RowClassifier):
         rows, targets, weights = self._examples(X, y, sample_weight)
         if self.n_folds < 2 or (self.prior is not None and not self.prior > 0):
             raise UsageError(f"prior must be positive and n_folds at least 2; got {self.prior} and {self.n_folds}")
-        groups = np.arange(len(rows)) if groups is None else np.asarray(groups)
-        if len(groups) > len(rows) and sample_weight is not None:
-            groups = groups[np.asarray(sample_weight) > 0]
+        groups = row_groups(groups, sample_weight, len(rows))
         self.prior_ = self.prior or self._choose_prior(rows, targets, weights, groups)
         self.scorer_ = _Regression(rows, targets, weights, len(self.classes_)).solve(self.prior_, self.tolerance)
         return self

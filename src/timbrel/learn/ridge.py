@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import is_multilabel
 
 from timbrel.arrays import Floats, Integers, Windows
 from timbrel.errors import UsageError
-from timbrel.learn.base import RowClassifier, row_weights, thin_examples
+from timbrel.learn.base import RowClassifier, row_groups, row_weights, thin_examples
 from timbrel.learn.splitting import deal_groups, groups_per_label
 from timbrel.model.equaliser import Equaliser, Nuisance, fit_equaliser
 from timbrel.model.scorers import LinearScorer
@@ -73,9 +73,7 @@ class Ridge(RowClassifier):
         else:
             rows, targets, weights = self._examples(X, y, sample_weight)
             truth = np.eye(len(self.classes_))[targets]
-        groups = np.arange(len(rows)) if groups is None else np.asarray(groups)
-        if len(groups) > len(rows) and sample_weight is not None:
-            groups = groups[np.asarray(sample_weight) > 0]
+        groups = row_groups(groups, sample_weight, len(rows))
         targets = np.unique(targets, return_inverse=True)[1]
         weights = weights * np.bincount(targets, weights)[targets] ** -_BALANCE
         weights /= weights.mean()
